@@ -27,7 +27,8 @@ from bot.core.messages import count
 from bot.model.orders import JobRow
 from bot.service.admin import orders
 from bot.settings.schema import Settings
-from bot.store import owed_writes, reports, requests
+from bot.store import approvals, owed_writes, reports, requests
+from bot.store.approvals import WaitingPull
 from bot.store.database import Database
 from bot.store.owed_writes import Debt
 from bot.store.reports import Page, PullReport, RedBranch, TimelineEntry
@@ -45,7 +46,7 @@ _STALE = f"{NO_SERVER} What follows may be out of date."
 def status(
     pull: str | None, repos: tuple[str, ...], limit: int, everything: bool, config_path: Path, as_json: bool
 ) -> None:
-    """Show what is stalled, held and open.
+    """Show what is stalled, held, waiting for approval and open.
 
     With PR, show that pull request's jobs and timeline. Only the database is read.
     """
@@ -69,6 +70,7 @@ def _overview(database: Database, settings: Settings, limit: int | None, as_json
         pulls = reports.open_pulls(connection, names, limit)
         stalls = reports.stalls(connection, names, limit)
         held = reports.held_starts(connection, names, limit)
+        unapproved = approvals.waiting(connection, names, limit)
         incidents = reports.incidents(connection, limit, only_open=True).items
         pauses = reports.pauses(connection)
         branches = reports.red_branches(connection, names)
@@ -85,9 +87,15 @@ def _overview(database: Database, settings: Settings, limit: int | None, as_json
                 "branches": branches,
                 "waiting_requests": waiting,
                 "owed_writes": owed,
-                "totals": {"pulls": pulls.total, "stalled": stalls.total, "held": held.total},
+                "totals": {
+                    "pulls": pulls.total,
+                    "stalled": stalls.total,
+                    "held": held.total,
+                    "awaiting_approval": unapproved.total,
+                },
                 "stalled": [job_as_json(job) for job in stalls.items],
                 "held": [job_as_json(job) for job in held.items],
+                "awaiting_approval": unapproved.items,
                 "pulls": pulls.items,
             }
         )
@@ -111,7 +119,24 @@ def _overview(database: Database, settings: Settings, limit: int | None, as_json
         if page.items:
             heading(title, len(page.items), page.total)
             print_jobs(settings, page.items, now)
+    _print_unapproved(settings, unapproved, now)
     return _print_pulls(settings, pulls)
+
+
+def _print_unapproved(settings: Settings, page: Page[WaitingPull], now: float) -> None:
+    if page.items:
+        heading("Waiting for approval", len(page.items), page.total)
+        rows = (
+            (
+                pull_label(settings, pull.repository, pull.number),
+                pull.author,
+                pull.title + (" (draft)" if pull.draft else ""),
+                ago(pull.since, now),
+                ", ".join(pull.jobs),
+            )
+            for pull in page.items
+        )
+        print_table(("PR", "Author", "Title", "Since", "Jobs"), rows)
 
 
 def _print_owed(owed: Debt, now: float) -> None:

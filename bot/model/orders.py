@@ -65,3 +65,4 @@ class JobRow:
     stalled_since: float = field(default=0, compare=False)
     waiting_for: str = ""
     check_name: str = ""  # where the row is a check's, or that of the overall status
+    awaits_approval: bool = False  # it does not start until a committer approves the head

@@ -125,6 +125,7 @@ pull_jobs = Table(
     _time("stalled_since"),
     _text("waiting_for"),  # Jenkins' reason, where the stall is a wait
     _text("check_name"),  # empty for a job
+    _flag("awaits_approval"),
     Index("pull_jobs_stalled", "stall", **_where("stall <> ''")),
     Index("pull_jobs_held", "hold", **_where("hold <> ''")),
     Index("pull_jobs_live", "live", "repository_id", "job"),

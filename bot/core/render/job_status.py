@@ -28,6 +28,7 @@ class Verdict:
     news: bool = False  # it says something that only the bot knows, so a foreign status cannot stand in
     placeholder: bool = False  # there is no build to report yet
     waiting_for: str = ""  # Jenkins' present reason, where the stall is a wait
+    awaits_approval: bool = False  # only a committer can get it started
 
 
 def job_verdicts(turn: Situation) -> dict[str, Verdict]:
@@ -172,7 +173,10 @@ def _unstarted(turn: Situation, state: JobState, page: str) -> Verdict | None:
     if memory.cancellation and (state.starts_automatically or memory.commanded):
         status = _status("error", f"Cancelled by {memory.cancellation.requester.login}", page)
         return Verdict(status, placeholder=not memory.commanded)
-    if text := _why_undecided(turn, state) or _why_not_run(turn, state):
+    if text := _why_undecided(turn, state):
+        awaits_approval = state.approval is Approval.MISSING and not state.undecided
+        return Verdict(_status("pending", text, page), placeholder=True, awaits_approval=awaits_approval)
+    if text := _why_not_run(turn, state):
         return Verdict(_status("pending", text, page), placeholder=True)
     if not state.starts_automatically:
         return None

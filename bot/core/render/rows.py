@@ -43,6 +43,8 @@ def _with_verdict(turn: Situation, state: JobState, verdict: Verdict, row: JobRo
         row = replace(row, stalled_since=turn.now, waiting_for=verdict.waiting_for)
     if attempt and state.diagnosis:
         row = replace(row, cause=state.diagnosis.cause)
+    if verdict.awaits_approval:
+        return replace(row, awaits_approval=True, changed_at=turn.memory.due_since or turn.now)
     if state.held:
         return replace(row, changed_at=_owed_since(state.memory))
     if attempt and attempt.number and attempt.phase == "finished":
