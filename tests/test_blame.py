@@ -6,8 +6,9 @@ import pytest
 
 from bot.core.blame.advice import description
 from bot.core.blame.agents import suspicions
-from bot.core.blame.base import breakage, compare_with_base
+from bot.core.blame.base import breakage
 from bot.core.blame.flakes import touched_tests
+from bot.core.blame.inheritance import compare_with_base
 from bot.model.agents import PlacedBuild
 from bot.model.diagnosis import BaseBuild, BaseComparison, Diagnosis
 from bot.triage.explain import digest, explain

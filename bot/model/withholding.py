@@ -70,9 +70,15 @@ def public_diagnosis(diagnosis: Diagnosis) -> Diagnosis:
         agent = BadAgent(_if_from_jenkins(agent.name, explanation) or "", agent.in_use)
     labels = _signature_labels(explanation.signatures) | tests
     shared = tuple(labels.get(part, "an error") for part in diagnosis.base.shared)
+    base = replace(
+        diagnosis.base,
+        shared=shared,
+        differently=tuple(tests.get(name, UNNAMED_TEST) for name in diagnosis.base.differently),
+        added_errors=tuple(dict.fromkeys(_fact(line) or "an error" for line in diagnosis.base.added_errors)),
+    )
     return Diagnosis(
         explanation=public_explanation(explanation),
-        base=replace(diagnosis.base, shared=shared),
+        base=base,
         flaky=tuple(replace(test, name=tests.get(test.name, UNNAMED_TEST)) for test in diagnosis.flaky),
         only_flakes=diagnosis.only_flakes,
         touched=diagnosis.touched and tuple(tests.get(name, UNNAMED_TEST) for name in diagnosis.touched),

@@ -30,6 +30,8 @@ def combine(parts: Sequence[tuple[str | None, Explanation]]) -> Explanation:
         other_errors=distinct(others, SIGNATURES),
         errors=tuple(dict.fromkeys(error for part in explanations for error in part.errors))[:TESTS],
         seeds=distinct((seed for part in explanations for seed in part.seeds), MOST_SEEDS),
+        new_complaints=tuple(dict.fromkeys(key for part in explanations for key in part.new_complaints)),
+        other_complaints=tuple(dict.fromkeys(key for part in explanations for key in part.other_complaints)),
         branches=tuple(
             BranchFailure(name, part.cause, part.reason, part.key_lines, part.tests, part.agent, part.log_url)
             for name, part in ordered[:MOST_BRANCHES]

@@ -12,7 +12,7 @@ from bot.triage.quoting import Quoter
 from bot.triage.result import Explanation, Situation
 from bot.triage.rule import Kind, matches
 from bot.triage.scan import Scan
-from bot.triage.signatures import other_errors, signatures
+from bot.triage.signatures import complaints, other_errors, signatures
 from bot.triage.steps import branch_step
 from bot.triage.verdict import Verdict, judge, judge_step
 
@@ -51,6 +51,7 @@ def from_console(log: Scan, blamable: frozenset[Kind], quote: Quoter) -> Explana
 
 def from_verdict(log: Scan, verdict: Verdict, quote: Quoter) -> Explanation:
     tests = excerpt.failed_tests(verdict.findings, quote)
+    new_complaints, other_complaints = complaints(verdict, quote)
     return Explanation(
         verdict.cause,
         quote(verdict.reason.encode(errors="replace")),
@@ -63,6 +64,8 @@ def from_verdict(log: Scan, verdict: Verdict, quote: Quoter) -> Explanation:
         other_errors=other_errors(verdict, quote),
         origin=excerpt.origin(verdict, quote),
         errors=own_errors(verdict.findings, tests, log.baseline, quote),
+        new_complaints=new_complaints,
+        other_complaints=other_complaints,
     )
 
 

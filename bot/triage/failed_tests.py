@@ -6,6 +6,7 @@ from itertools import islice, takewhile
 
 from bot.triage.baseline import Baseline
 from bot.triage.quoting import Quoter
+from bot.triage.result import MOST_TESTS
 from bot.triage.rule import any_of, matches
 from bot.triage.scan import PASSED, Finding, clip
 from bot.triage.verdict import short_name
@@ -17,8 +18,9 @@ _LINES_OF_A_REPORT = 150
 _LINES_AFTER_A_MENTION = 25
 _SHORTEST_NAME = 6  # a shorter one stands in other lines by chance
 _MESSAGE_LINES = 2
+_MARKED_BY_PYTEST = r"^E  +\S"
 _SAYS_WHY = any_of(
-    r"^E  +\S",
+    _MARKED_BY_PYTEST,
     r"(?i)(?:error|exception|panic(?:ked)?|assert\w*)\b.*: \S",
     r"(?i)\bexpect(?:ed|ing)\b|panicked at",
     r"(?i)^(?:actual|received|got)\b",
@@ -36,7 +38,7 @@ class Report:
     is_apart: bool = False  # the message stands in another part of the log than the heading
 
 
-def reports(findings: Sequence[Finding], baseline: Baseline | None) -> list[Report]:
+def reports(findings: Sequence[Finding], baseline: Baseline | None, most: int = _MOST_TESTS) -> list[Report]:
     """Returns a report for each of the first few failed tests. Those with a message come first."""
     by_test: dict[bytes, list[Finding]] = {}
     for finding in findings:
@@ -45,20 +47,27 @@ def reports(findings: Sequence[Finding], baseline: Baseline | None) -> list[Repo
         elif finding.shown or finding.rule.specific:
             by_test.setdefault(finding.line, []).append(finding)
     reader = _Reader({finding.line for finding in findings}, baseline)
-    found = [reader.report(headings) for headings in islice(by_test.values(), _MOST_TESTS)]
+    found = [reader.report(headings) for headings in islice(by_test.values(), most)]
     return sorted(found, key=lambda report: not report.message)
 
 
 def own_errors(
     findings: Sequence[Finding], tests: Sequence[str], baseline: Baseline | None, quote: Quoter
 ) -> tuple[tuple[str, str], ...]:
-    """Returns the first few of these tests, each with its message or else the line that names it."""
+    """Returns these tests, each with its message or else the line that names it."""
     errors = {}
-    for report in reports([each for each in findings if each.rule.cause == "test"], baseline):
+    for report in reports([each for each in findings if each.rule.cause == "test"], baseline, MOST_TESTS):
         if not report.heading.names:
             continue
         name = report.heading.names[0].strip()
         lines = [_without_name(line, name) for line in report.message or [report.heading.line]]
+        summary = _without_name(report.heading.line, name).strip()
+        if (
+            matches(_WITH_ITS_MESSAGE, report.heading.line)
+            and summary.endswith(b":")
+            and summary not in lines[0]
+        ):
+            lines.insert(0, summary)  # the error's type, which stands on a line of its own
         errors[quote(short_name(name))] = quote(b" ".join(filter(None, lines)))
     named = ((test, errors.get(short_name(test.encode()).decode())) for test in tests)
     return tuple((test, error) for test, error in named if error)
@@ -98,9 +107,13 @@ class _Reader:
         return Report(headings[0], self._indented_below(headings[0]))
 
     def message(self, lines: Iterable[bytes]) -> list[bytes]:
-        """Returns the first lines that say why a test failed, up to the next report."""
-        own = takewhile(self._is_no_verdict, lines)
-        return list(islice(filter(self._says_why, own), _MESSAGE_LINES))
+        """Returns the first lines that say why a test failed, up to the next report.
+
+        Above the error, which it marks, pytest prints the test's source. That says nothing of the failure.
+        """
+        own = list(takewhile(self._is_no_verdict, lines))
+        marked = [line for line in own if matches(_MARKED_BY_PYTEST, line) and self._says_why(line)]
+        return list(islice(marked or filter(self._says_why, own), _MESSAGE_LINES))
 
     def _below(self, heading: Finding) -> list[bytes]:
         shown = [line for line in heading.shown if not is_chatter(line)]

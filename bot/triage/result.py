@@ -8,6 +8,7 @@ Cause = Literal["infrastructure", "test", "build", "timeout", "unknown"]
 # What calls for other advice than the cause alone would. `aborted` is a person's doing.
 Situation = Literal["merge_conflict", "aborted", "superseded"]
 MOST_TESTS, MOST_SIGNATURES = 100, 20  # in one explanation
+MOST_COMPLAINTS = 200
 
 
 @dataclass(frozen=True)
@@ -41,6 +42,9 @@ class Explanation:
     jenkins_names: tuple[str, ...] = ()  # the stages, branches and agents that Jenkins named, and not the log
     errors: tuple[tuple[str, str], ...] = ()  # a failed test's name and its own message, where it has one
     seeds: tuple[str, ...] = ()  # random seeds, as they are passed to the tests; fixed words and digits
+    # Keys of the failed step's alarming lines that no rule knows. They tell one red log from another.
+    new_complaints: tuple[str, ...] = ()  # no green log has them; without green logs, the step's last ones
+    other_complaints: tuple[str, ...] = ()  # the rest of those near the step's end
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,9 @@ from bot.triage.baseline import Baseline
 from bot.triage.contrast import new_passage
 from bot.triage.excerpt import distinct
 from bot.triage.quoting import Quoter
-from bot.triage.result import MOST_SIGNATURES
-from bot.triage.rule import Kind, matches
+from bot.triage.result import MOST_COMPLAINTS, MOST_SIGNATURES
+from bot.triage.rule import Kind, any_of, matches
+from bot.triage.steps import meaningful
 from bot.triage.verdict import Verdict
 from bot.triage.wording import telling_words, weight
 
@@ -16,6 +17,8 @@ SIGNATURES = MOST_SIGNATURES
 _CONSIDERED = 300  # findings
 _LENGTH = 400
 _LAST_LINES = 5
+_NEW_WITHOUT_GREEN_LOGS = 50  # lines; half of a step's ending
+_COMPLAINT_LENGTH = 160
 # Worded like a diagnostic, but the same whatever went wrong.
 _GENERIC = (
     r"(?:warnings being treated as errors|warnings found and -Werror|too many errors|error C1003|error C2220"
@@ -35,6 +38,11 @@ _BESIDE_TESTS = {
     "a sanitizer's report": r"(?:ERROR|WARNING|SUMMARY): \w+Sanitizer",
     "tests that could not be loaded": r"^ERROR \S+\.py(?: - |$)|ERROR collecting |Test suite failed to run",
 }
+# A test's message is compared with the test, and counts of tests differ between any two runs.
+_OF_A_TEST_REPORT = any_of(
+    r"^[E>] ",
+    r"(?i:\d (?:\w+ )?(?:failed|failing|passed)\b|(?:failed|failures|errors)[:=] *\d)",
+)
 _PREFIXES = (r"^(?:\s*(?:\[[^\]]*\] |##\[error\]|#\d+ [\d.]+ |\d+\.\d+ |\d+>))+", "")
 _QUOTES = (r"[‘’`]", "'")
 # A diagnostic keeps its names whole, since `conv2` is not `conv3`.
@@ -94,6 +102,41 @@ def other_errors(verdict: Verdict, quote: Quoter) -> tuple[str, ...]:
         return ()
     keys = (_signature([line], variable_parts, quote) for line in lines if not matches(_GENERIC, line))
     return distinct([*kinds, *keys], SIGNATURES)
+
+
+def complaints(verdict: Verdict, quote: Quoter) -> tuple[tuple[str, ...], tuple[str, ...]]:
+    """Returns the keys of the step's alarming lines that no rule knows: the new ones, and the others.
+
+    Without green logs, only the step's last lines count as new. Another log's ending then reaches further
+    back than they do, even if it is somewhat longer.
+    """
+    step = verdict.step
+    if verdict.cause not in ("test", "build", "unknown"):
+        return (), ()
+    known = {
+        line
+        for f in verdict.findings
+        if f.rule.specific or f.rule.cause == "test"
+        for line in (f.line, *f.shown)
+    }
+
+    def keys(lines: Iterable[bytes]) -> tuple[str, ...]:
+        unknown = [line for line in lines if line not in known and _is_complaint(line)]
+        found = (_signature([line], _IN_ANY_LINE, quote)[:_COMPLAINT_LENGTH] for line in unknown)
+        return distinct(found, MOST_COMPLAINTS)
+
+    if step.new is None:
+        new = keys(step.ending[-_NEW_WITHOUT_GREEN_LOGS:])
+    else:
+        new = keys(line for at, line in step.all_new if at >= step.stage_start)
+    return new, tuple(key for key in keys(step.ending) if key not in new)
+
+
+def _is_complaint(line: bytes) -> bool:
+    """Whether the line says that something particular went wrong, and is no part of a test's own report."""
+    if weight(line) < 2 or len(telling_words(line)) < 2 or not meaningful(line):
+        return False
+    return not matches(_GENERIC, line) and not matches(_OF_A_TEST_REPORT, line)
 
 
 def _unknown_words(verdict: Verdict, baseline: Baseline | None) -> list[bytes]:

@@ -1,6 +1,6 @@
 """Narrowing a log to the step that failed. The rest is set-up that passed, or clean-up."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from bot.triage.parallel import FailedBranches, without_survivors
@@ -38,6 +38,7 @@ class Step:
     ran_tests: bool = False
     new: dict[int, bytes] | None = None  # by number, its last lines that no green log holds
     stage_start: int = -1  # the number of the line on which the last stage before the clean-up starts
+    all_new: Sequence[tuple[int, bytes]] = ()  # like `new`, but not only the last ones
 
     @property
     def suspect_lines(self) -> list[bytes]:
@@ -102,10 +103,11 @@ def _step(log: Scan, findings: list[Finding], start: int = -1) -> Step:
     if last and last.rule.kind is Kind.BRANCH_FAILED:
         others = set(lines) - set(without_survivors(lines, last.line + b"\n" + (last.after or b"")))
     ending = [clip(line)[0] for line in lines if line not in others][-_ENDING_LINES:]
-    new = None if log.baseline is None else _new_lines(log, range(start + 1, last_number), ending, others)
+    all_new = [(n, line) for n, line in log.new_lines if start < n < last_number and line not in others]
+    new = None if log.baseline is None else _last_new_lines(all_new, ending, last_number)
     stages = [f.number for f in findings if f.rule.kind is Kind.STAGE and _POST_ACTIONS not in f.line]
     stage_start = max((number for number in stages if number < last_number - 1), default=-1)
-    return Step(findings, end, ending, last_number, matches(_TEST_RUNNER, text), new, stage_start)
+    return Step(findings, end, ending, last_number, matches(_TEST_RUNNER, text), new, stage_start, all_new)
 
 
 def _winding_up(findings: list[Finding], end: Finding | None) -> Finding | None:
@@ -122,8 +124,9 @@ def _winding_up(findings: list[Finding], end: Finding | None) -> Finding | None:
     return None
 
 
-def _new_lines(log: Scan, numbers: range, ending: list[bytes], others: set[bytes]) -> dict[int, bytes]:
-    within = [(n, line) for n, line in log.new_lines if n in numbers and line not in others]
-    new = dict([(n, line) for n, line in within if meaningful(line)][-_ENDING_LINES:])
+def _last_new_lines(
+    all_new: list[tuple[int, bytes]], ending: list[bytes], last_number: int
+) -> dict[int, bytes]:
+    new = dict([(n, line) for n, line in all_new if meaningful(line)][-_ENDING_LINES:])
     counts = [x for x in ending[-_LAST_WORDS:] if matches(_COUNTS_A_FAILURE, x) and x not in new.values()]
-    return new | dict(enumerate(counts[-2:], numbers.stop))
+    return new | dict(enumerate(counts[-2:], last_number))

@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from bot.core.blame.parts import is_fully_named, parts
+from bot.core.blame.sameness import added_errors, compare_part
 from bot.model.diagnosis import Sighting
 from bot.triage.result import Explanation
 
@@ -40,21 +41,22 @@ def by_part(hits: Iterable[FailedBuild]) -> Hits:
 
 def sightings(ours: FailedBuild, hits: Hits) -> tuple[tuple[Sighting, ...], bool]:
     """Returns the other pull requests that failed like this one, and whether that covers all of it."""
-    shared = {
-        part: near
-        for part in sorted(ours.parts)
-        if _are_unrelated(
-            near := [h for h in hits.get(part, ()) if abs(h.ended_at - ours.ended_at) <= WINDOW]
-        )
-    }
+    alike = {part: _alike(ours, part, hits) for part in sorted(ours.parts)}
+    shared = {part: near for part, near in alike.items() if _are_unrelated(near)}
     urls = {hit.number: hit.url for near in shared.values() for hit in near if hit.number != ours.number}
-    others = (hit for near in shared.values() for hit in near if hit.number != ours.number)
+    others = [hit.explanation for near in shared.values() for hit in near if hit.number != ours.number]
     is_whole = (
         shared.keys() == set(parts(ours.explanation))
         and is_fully_named(ours.explanation)
-        and set(ours.explanation.other_errors) <= {key for h in others for key in h.explanation.other_errors}
+        and not added_errors(ours.explanation, *others)
     )
     return tuple(Sighting(*each) for each in sorted(urls.items())[:MOST_LINKED]), is_whole
+
+
+def _alike(ours: FailedBuild, part: str, hits: Hits) -> list[FailedBuild]:
+    """Returns the builds in which this part failed in the same way at about the same time, ours included."""
+    near = (hit for hit in hits.get(part, ()) if abs(hit.ended_at - ours.ended_at) <= WINDOW)
+    return [hit for hit in near if compare_part(part, ours.explanation, hit.explanation) == "same"]
 
 
 def outbreaks(hits: Hits, announced: Collection[str]) -> dict[str, Sequence[FailedBuild]]:

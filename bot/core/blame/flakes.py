@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from bot.core.blame.history import JobHistory, first_telling
-from bot.core.blame.parts import is_fully_named, manner
+from bot.core.blame.parts import is_fully_named
+from bot.core.blame.sameness import compare_errors
 from bot.model.diagnosis import Doubt, Flake, FlakyTest
 from bot.model.history import BASE, TestFailure
 from bot.triage.result import Explanation
@@ -106,7 +107,9 @@ def _fails_as_usual(
     if ours.result == "FAILURE" and "UNSTABLE" in results and "FAILURE" not in results:
         return False
     errors = [error for name, error in explanation.errors if name == test]  # one for each branch that ran it
-    return {manner(each.error) for each in witnesses}.issuperset(map(manner, errors or [""]))
+    return all(
+        any(compare_errors(error, each.error) == "same" for each in witnesses) for error in errors or [""]
+    )
 
 
 def are_only_flakes(explanation: Explanation, flaky: Sequence[FlakyTest], failures: Failures) -> bool:

@@ -142,6 +142,8 @@ def _tests(diagnosis: Diagnosis, branch: str) -> str:
     for name in tests[:MOST_TESTS_NAMED]:
         if name in shared:
             remark = "" if diagnosis.inherited else f" is broken on {branch} too"
+        elif name in diagnosis.base.differently:
+            remark = f" fails on {branch} too, but with another error"
         elif name in flaky and not diagnosis.bad_agent:
             remark = _record(flaky[name], diagnosis.touched)
         else:
@@ -214,10 +216,15 @@ def _against_base(diagnosis: Diagnosis, branch: str) -> str:
         doubt = "" if base.is_exact else ", going by its nearest build"
         repair = f" It has {link('passed since', base.repaired)}." if base.repaired else ""
         return f"This {link(f'also fails on {branch}', base.url)}{doubt}.{repair}"
+    if base.added_errors:
+        added = ", ".join(code(line, 160) for line in base.added_errors)
+        return f"The {build} has only part of this failure. This build's log adds {added}."
     if base.outcome == "same":
         shared = ", ".join(code(part, 120) for part in base.shared[:MOST_TESTS_NAMED])
         rest = "The rest is new." if _new_parts(diagnosis) else "More may be new."
         return f"The {build} has only part of this failure: {shared}. {rest}"
+    if base.differently:
+        return f"The {build} failed too, but in another way."
     return {
         "green": f"The {build} passed.",
         "different": f"The {build} failed too, but not visibly in the same way.",
@@ -252,6 +259,10 @@ def _advice(turn: Situation, state: JobState) -> str:
         return f"Re-run it with {command}."
     if diagnosis.all_elsewhere:
         return f"Once that is over, {command} runs it again."
-    if diagnosis.cause == "build" or (diagnosis.base.shared and _new_parts(diagnosis)):
+    if (
+        diagnosis.cause == "build"
+        or diagnosis.base.differently
+        or (diagnosis.base.shared and _new_parts(diagnosis))
+    ):
         return "Push a fix."
     return f"Push a fix, or if your change cannot be the cause, write {command}."

@@ -10,9 +10,9 @@ from sqlalchemy import Connection, Row
 
 from bot.core.blame import elsewhere
 from bot.core.blame.advice import blame_digest
-from bot.core.blame.base import compare_with_base
 from bot.core.blame.elsewhere import WINDOW, FailedBuild
 from bot.core.blame.flakes import MOST_WEIGHED, WITNESS_COUNTS_FOR, are_only_flakes, flaky_tests
+from bot.core.blame.inheritance import compare_with_base
 from bot.core.blame.parts import parts
 from bot.model.diagnosis import BadAgent, BaseComparison, Diagnosis
 from bot.model.history import TestFailure
