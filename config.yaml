@@ -29,6 +29,7 @@ repositories:
     quote_logs: true                    # true only if all who can read the repository may read Jenkins' logs
     # The merge gate, off until set: see docs/merge-gate.md.
     # approval: outsiders  # whose pull requests wait for a committer; needs start: bot or comment
+    # trusted_authors: ['dependabot[bot]']  # these never wait for approval
     # runs_per_commit: 3  # builds of a job and commit that others than committers may ask for
     # override: [committer, admin]  # who may make a job count as passed
     # quarantine: [committer, admin]  # who may quarantine a flaky test

@@ -7,7 +7,9 @@ import yaml
 
 # Unquoted, `${NAME}` and `{number}` would open a mapping. Their braces pass the parser in disguise.
 _PLACEHOLDER = re.compile(r"(?<=\$)\{(\w+)\}|\{(number|commit|base)\}")
-_BRACES = str.maketrans("\ue000\ue001", "{}")
+# So do the brackets that end an App's login, which would otherwise open a list inside a list.
+_APP_SUFFIX = re.compile(r"(?<=\w)\[(bot)\]", re.IGNORECASE)
+_DISGUISES = str.maketrans("\ue000\ue001\ue002\ue003", "{}[]")
 # What comes along with text copied from a web page or a chat. The parser would blame something else.
 _NO_BREAK_LAYOUT = r" *+(?:- *+)?(?:[\w/.@-]++(?: *+: *+|(?=\xa0+:)))?\xa0"
 _PASTED = {
@@ -28,7 +30,7 @@ class _Loader(yaml.BaseLoader):
 
 
 def text_of(node: yaml.ScalarNode) -> str:
-    return str(node.value).translate(_BRACES)
+    return str(node.value).translate(_DISGUISES)
 
 
 def is_lone_word(key: yaml.Node, value: yaml.Node) -> bool:
@@ -40,6 +42,7 @@ def is_lone_word(key: yaml.Node, value: yaml.Node) -> bool:
 def compose(text: str, report: Report) -> yaml.Node | None:
     """Returns the file's root, or None after reporting why it has none. An empty file is an empty mapping."""
     text = _PLACEHOLDER.sub(lambda match: f"\ue000{match[0][1:-1]}\ue001", text)
+    text = _APP_SUFFIX.sub(lambda match: f"\ue002{match[1]}\ue003", text)
     lines = [line.rstrip() for line in text.split("\n")]
     text = "\n".join(lines)
     for number, line in enumerate(lines, 1):

@@ -49,22 +49,22 @@ def forbids(turn: Situation, job: Job, attempt: Attempt) -> bool:
 def may_forbid_builds(repository: Repository, memory: Memory) -> bool:
     """Whether the pull request's builds need watching while GitHub cannot be read."""
     consents = memory.consents
-    return is_turned_on(repository) and not consents.author_trusted and not consents.was_trusted
+    return _rests_on_trust(repository, memory) and not consents.author_trusted and not consents.was_trusted
 
 
 def is_author_trusted(turn: Situation) -> bool:
-    """Whether GitHub has said that the author's builds need no approval."""
-    return bool(turn.memory.consents.author_trusted)
+    """Whether the configuration or GitHub says that the author's builds need no approval."""
+    return _is_listed(turn.repository, turn.author) or bool(turn.memory.consents.author_trusted)
 
 
 def is_trust_unknown(turn: Situation) -> bool:
-    """Whether approval is on, and GitHub has not said yet whether the author is trusted."""
-    return is_turned_on(turn.repository) and turn.memory.consents.author_trusted is None
+    """Whether it matters if the author is trusted, and GitHub has not said yet."""
+    return _rests_on_trust(turn.repository, turn.memory) and turn.memory.consents.author_trusted is None
 
 
 def must_ask_about_trust(repository: Repository, memory: Memory, head: str, has_command: bool) -> bool:
     """Whether to ask GitHub: once for each head, and with each command while the answer is no."""
-    if not is_turned_on(repository):
+    if not _rests_on_trust(repository, memory):
         return False
     if memory.pull is None or memory.pull.head != head or memory.consents.author_trusted is None:
         return True
@@ -79,24 +79,48 @@ def follow_trust(turn: Turn) -> None:
 
 
 def consents_after_push(earlier: Consents) -> Consents:
-    """Returns the consents of a new head: no approval, and trust that has to be confirmed again.
+    """Returns the consents of a new head: no approval unless for always, and trust to be confirmed again.
 
     Distrust outlasts a push, so that what is queued is cancelled even if GitHub cannot be asked.
     """
+    consents = Consents(approved_by=earlier.always_approved_by, always_approved_by=earlier.always_approved_by)
     if earlier.author_trusted is False:
-        return Consents(author_trusted=False)
-    return Consents(was_trusted=earlier.was_trusted or bool(earlier.author_trusted))
+        consents.author_trusted = False
+    else:
+        consents.was_trusted = earlier.was_trusted or bool(earlier.author_trusted)
+    return consents
 
 
 def approve(turn: Turn, request: Request) -> None:
     """Approves the head. Jobs stay withdrawn if a committer cancelled them after this was written."""
     consents = turn.memory.consents
-    is_newer_than_cancel = (request.created_at or math.inf) >= consents.withdrawn_at
+    is_newer_than_cancel = _is_newer_than_cancel(request, consents)
     if not consents.approved_by or (consents.withdrawn and is_newer_than_cancel):
         turn.log("approved", f"Approved CI on {turn.pull.head[:7]}", actor=request.actor)
     consents.approved_by = request.actor
     if is_newer_than_cancel:
         consents.withdrawn = []
+
+
+def approve_later_pushes(turn: Turn, request: Request) -> bool:
+    """Lets the head's approval outlast pushes. Returns False if a newer cancel overrules that."""
+    consents = turn.memory.consents
+    if not _is_newer_than_cancel(request, consents):
+        return False
+    if not consents.always_approved_by:
+        turn.log("approved", "Approved CI on later pushes too", actor=request.actor)
+        consents.always_approved_by = request.actor
+    return True
+
+
+def withdraw_from_later_pushes(turn: Turn, request: Request) -> bool:
+    """Makes later pushes wait for approval again. Returns whether they had been approved."""
+    consents = turn.memory.consents
+    if not consents.always_approved_by:
+        return False
+    consents.always_approved_by = ""
+    turn.log("approval ended", "Later pushes need approval again", actor=request.actor)
+    return True
 
 
 def withdraw(turn: Turn, request: Request, jobs: Iterable[Job]) -> None:
@@ -110,7 +134,26 @@ def withdraw(turn: Turn, request: Request, jobs: Iterable[Job]) -> None:
 
 def _is_needed(turn: Situation, job: Job) -> bool:
     """Whether this job needs a committer's approval for this author."""
-    return is_turned_on(turn.repository) and job.needs_approval and not is_author_trusted(turn)
+    return (
+        _rests_on_trust(turn.repository, turn.memory) and job.needs_approval and not is_author_trusted(turn)
+    )
+
+
+def _rests_on_trust(repository: Repository, memory: Memory) -> bool:
+    """Whether approval is on, and neither `trusted_authors` nor `approve ci always` makes an exception."""
+    is_listed = memory.pull is not None and _is_listed(repository, memory.pull.author)
+    return is_turned_on(repository) and not is_listed and not memory.consents.always_approved_by
+
+
+def _is_listed(repository: Repository, author: str) -> bool:
+    """Whether the author is in `trusted_authors`. An App may be there as GitHub shows it, without `[bot]`."""
+    login = author.lower()
+    return login in repository.trusted_authors or login.removesuffix("[bot]") in repository.trusted_authors
+
+
+def _is_newer_than_cancel(request: Request, consents: Consents) -> bool:
+    """Whether the request was written after a committer's last cancel on this head."""
+    return (request.created_at or math.inf) >= consents.withdrawn_at
 
 
 def _has_benefit_of_the_doubt(turn: Situation) -> bool:

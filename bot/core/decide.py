@@ -110,7 +110,8 @@ def conclude(turn: Turn, checks: Checks) -> Rendering:
     drop_settled_heads(turn)
     record_savings(turn)
     if turn.repository.state_labels:
-        follow_state(turn, overall_status(turn, verdicts, of_checks).state)
+        awaits_approval = any(verdict.awaits_approval for verdict in verdicts.values())
+        follow_state(turn, overall_status(turn, verdicts, of_checks).state, awaits_approval)
     tell_of_delay(turn)
     tell_of_the_end(turn, verdicts)
     queue_replies(turn, verdicts)

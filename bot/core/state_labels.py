@@ -8,10 +8,10 @@ from bot.model.pulls import State as CheckState
 from bot.settings.labels import State
 
 
-def follow_state(turn: Turn, builds: CheckState) -> None:
+def follow_state(turn: Turn, builds: CheckState, awaits_approval: bool) -> None:
     """Works out which state label applies, and whether to show it.
 
-    `builds` is the state of all jobs and checks together.
+    `builds` is the state of all jobs and checks together, and `awaits_approval` says whether any job does.
     """
     memory = turn.memory
     labels = turn.memory.labels
@@ -19,19 +19,22 @@ def follow_state(turn: Turn, builds: CheckState) -> None:
         labels.opinions = dict(turn.look.opinions)
     if not turn.pull.is_open or labels.opinions is None:
         return
-    state = _state(turn, builds)
+    state = _state(turn, builds, awaits_approval)
     since = turn.records.installation.state_labels_since or turn.now
     times = [memory.due_since or 0, *(opinion.submitted_at + 1 for opinion in labels.opinions.values())]
     is_asked = any(job.wanted for job in memory.jobs.values())
     labels.is_shown |= labels.state not in ("", state) or max(times) >= since or is_asked
     if labels.is_shown or labels.state or _is_known(turn):  # finding out the first state is no change
         labels.state = state
+    labels.has_awaited_approval |= state == "awaiting-approval"
 
 
 def state_label_edit(turn: Situation) -> LabelEdit | None:
     """Returns the edit that leaves only the right state label, or None if none is needed."""
     labels = turn.memory.labels
-    names = turn.repository.state_labels
+    # Once approval is turned off, its label is the bot's business only where the bot may have put it.
+    repository = turn.repository
+    names = repository.state_labels if labels.has_awaited_approval else repository.state_labels_in_use
     if not (names and turn.pull.is_open and labels.is_shown) or labels.refused == labels.state:
         return None
     wanted = next(name for state, name in names.items() if state == labels.state)
@@ -47,10 +50,12 @@ def _is_known(turn: Situation) -> bool:
     return not unread and all(record.result is not None for record in turn.checks.values() if record.subject)
 
 
-def _state(turn: Situation, builds: CheckState) -> State:
+def _state(turn: Situation, builds: CheckState, awaits_approval: bool) -> State:
     """Returns whose turn it is, from the draft flag, the title, the builds and the committers' reviews."""
     if turn.pull.draft or re.search(r"(?<![A-Za-z])WIP(?![A-Za-z])", turn.pull.title) or builds == "failure":
         return "work-in-progress"
+    if awaits_approval:
+        return "awaiting-approval"
     if builds != "success":
         return "awaiting-testing"
     approvals = [each.approves for each in (turn.memory.labels.opinions or {}).values() if each.by_committer]

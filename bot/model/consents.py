@@ -18,11 +18,12 @@ class Override:
 
 @dataclass
 class Consents:
-    """The approvals, overrides and optional jobs of the head commit. A push replaces all of them."""
+    """The approvals, overrides and optional jobs of the head commit. A push replaces nearly all of them."""
 
     author_trusted: bool | None = None  # whether the author's builds need no approval; None until known
     was_trusted: bool = False  # the answer before the push, while the new one is unknown
     approved_by: str = ""
+    always_approved_by: str = ""  # who has approved later pushes too
     withdrawn: list[str] = field(default_factory=list)  # jobs that a committer has cancelled since
     withdrawn_at: float = 0  # on GitHub's clock
     asked_for: list[str] = field(default_factory=list)  # optional jobs, by a label

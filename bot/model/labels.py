@@ -39,4 +39,5 @@ class LabelMemory:
     opinions: dict[str, Opinion] | None = None  # by login; None until the reviews have been read
     state: str = ""  # as last derived
     is_shown: bool = False  # False for a pull request on which nothing has happened since they were turned on
+    has_awaited_approval: bool = False  # that has been its state, now or earlier
     refused: str = ""  # the state whose label GitHub would not take, or shadow mode held back

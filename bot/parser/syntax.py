@@ -21,6 +21,7 @@ class Syntax:
     guesses: tuple[str, ...] = ()  # what people write instead, or tell other bots; these get a hint
     takes_failed: bool = False  # `[failed]` is a list of jobs
     unconditional: bool = False  # with a condition, a list or a question mark it gets a hint
+    on_one_line: bool = False  # its last word on the next line begins a new sentence
 
     @property
     def phrase(self) -> str:
@@ -33,13 +34,15 @@ class Grammar:
     def __init__(self, syntaxes: Sequence[Syntax], jobs: JobNames) -> None:
         self.syntaxes = [syntax for syntax in syntaxes if syntax.phrases]
         self.jobs = jobs
-        groups = "|".join(f"({_pattern(syntax)})" for syntax in self.syntaxes)
+        # One phrase may begin with another.
+        self._longest_first = sorted(self.syntaxes, key=lambda syntax: -len(syntax.phrase))
+        groups = "|".join(f"({_pattern(syntax)})" for syntax in self._longest_first)
         self._phrases = re.compile(rf"(?:{groups})(?![^\W_]|[-/']\w)", re.IGNORECASE)
 
     def match(self, text: str, start: int) -> tuple[Syntax, int] | None:
         """The command whose phrase stands here, and where the phrase ends."""
         found = self._phrases.match(text, start)
-        return (self.syntaxes[found.lastindex - 1], found.end()) if found and found.lastindex else None
+        return (self._longest_first[found.lastindex - 1], found.end()) if found and found.lastindex else None
 
     def of_verb(self, verb: str) -> Syntax | None:
         return next((syntax for syntax in self.syntaxes if syntax.verb == verb), None)
@@ -59,7 +62,8 @@ class Grammar:
 
 @cache
 def _pattern(syntax: Syntax) -> str:
-    spellings = "|".join(r"[\s_]+".join(map(re.escape, phrase.split())) for phrase in syntax.phrases)
+    gap = "[ _]+" if syntax.on_one_line else r"[\s_]+"
+    spellings = "|".join(gap.join(map(re.escape, phrase.split())) for phrase in syntax.phrases)
     return f"(?:{spellings})" + {
         "findings": r"s?(?: +(?:of|for))?",
         "labels": rf"(?: +labels?)?(?= *\[(?![^\[\]]{{0,400}}+\]{LINKED}))",

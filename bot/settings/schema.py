@@ -10,7 +10,7 @@ from urllib.parse import unquote
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, SecretStr, model_validator
 
 from bot.settings import values
-from bot.settings.labels import StateLabels
+from bot.settings.labels import State, StateLabels
 from bot.settings.values import Duration as Duration
 from bot.settings.values import parse_duration as parse_duration
 
@@ -163,6 +163,7 @@ class Repository(Section):
     admins: Annotated[tuple[values.Login, ...], _WORDS] = ()
     shadow: bool = False  # the loader also sets it from the top-level `shadow`
     approval: Annotated[Literal["nobody", "newcomers", "outsiders"], _ANY_CASE] = "nobody"
+    trusted_authors: Annotated[tuple[values.Login, ...], _WORDS] = ()
     override: _Deciders = ()
     quarantine: _Deciders = ()
     overall_context: values.Text | None = None
@@ -175,6 +176,12 @@ class Repository(Section):
     retry_flaky: bool = False
     retry_after_base_fix: bool = False
     quote_logs: bool = False
+
+    @property
+    def state_labels_in_use(self) -> dict[State, str]:
+        """Returns the label of each state that its pull requests can be in."""
+        unused = "awaiting-approval" if self.approval == "nobody" else None
+        return {state: name for state, name in self.state_labels.items() if state != unused}
 
     def jobs_for(self, base: str) -> list[Job]:
         return [job for job in self.jobs.values() if job.applies_to(base)]

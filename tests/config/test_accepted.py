@@ -122,3 +122,12 @@ def test_one_section_loads_without_credentials(tmp_path):
     path.write_text(CONFIG + "dependencies:\n  ignore_paths: old docs, vendor\n")
     assert load_section(path, "dependencies", {}).ignore_paths == ("old docs", "vendor")
     assert load_section(path, "triage", {}).rules == ()
+
+
+@pytest.mark.parametrize(
+    "written",
+    ["[Dependabot[bot], @Alice]", "dependabot[bot], @alice", "\n    - 'dependabot[bot]'\n    - @alice"],
+)
+def test_logins_are_read_as_people_type_them(load, written):
+    (repository,) = load(f"{CONFIG}    trusted_authors: {written}\n").repositories.values()
+    assert repository.trusted_authors == ("dependabot[bot]", "alice")

@@ -197,3 +197,86 @@ def test_an_outage_of_github_stops_no_approved_build(world, author):
     world.say(pull, "status")
     world.wait(10 * MINUTE)
     assert world.running(pull) == ["gpu", "lint"]
+
+
+@pytest.mark.parametrize("command", ["approve ci always", "Approve CI, always. Thanks!", "always approve ci"])
+def test_approve_ci_always_covers_later_pushes_of_that_pull_request(world, command):
+    pull = start(world).open_pull()
+    world.decide(pull, command)
+    world.finish(pull, "gpu")
+    world.github.fail("GET", "/permission", 502, times=None)
+    world.push(pull)
+    world.wait(7 * MINUTE)
+    assert world.running(pull) == ["gpu", "lint"] and world.replies(pull) == []
+    world.github.clear_faults()
+    assert world.running(world.open_pull()) == ["lint"]
+
+
+@pytest.mark.parametrize(
+    ("command", "by"),
+    [
+        ("approve ci always", "author"),
+        ("approve ci\nAlways run the linter first.", "committer"),
+        ("approve ci always if it compiles", "committer"),
+    ],
+)
+def test_what_approves_no_later_push(world, command, by):
+    pull = start(world).open_pull()
+    world.decide(pull, command, by)
+    world.push(pull)
+    world.wait(MINUTE)
+    assert world.running(pull) == ["lint"]
+
+
+def test_only_a_committers_cancel_ends_approve_ci_always(world):
+    pull = start(world).open_pull()
+    world.decide(pull, "approve ci always")
+    world.decide(pull, "approve ci")
+    world.say(pull, "cancel ci [gpu]")
+    world.push(pull)
+    world.wait(MINUTE)
+    assert world.running(pull) == ["gpu", "lint"]
+    world.say(pull, "cancel ci [lint]", by="committer")
+    world.wait(MINUTE)
+    assert world.running(pull) == ["gpu"] and "need approval again" in world.replies(pull)[0]
+    world.push(pull)
+    world.wait(MINUTE)
+    assert world.running(pull) == ["lint"] and "Needs approval" in world.status(pull, "gpu").description
+
+
+def test_approve_ci_always_that_arrives_late_does_not_undo_a_newer_cancel(world):
+    pull = start(world).open_pull()
+    world.wait(2)
+    world.github.comment(pull, "committer", "@mxnet-bot approve ci always")
+    late = world.github.take_deliveries()
+    world.clock.now += 2
+    world.say(pull, "cancel ci [gpu]", by="committer")
+    world.deliver(late[0])
+    world.settle()
+    world.push(pull)
+    world.wait(MINUTE)
+    assert world.running(pull) == ["lint"] and "still need approval" in world.replies(pull)[-1]
+
+
+@pytest.mark.parametrize(
+    ("listed", "author", "waits"),
+    [
+        ("@Regular", "reGular", False),
+        ("Dependabot[bot]", "dependabot[bot]", False),
+        ("dependabot", "dependabot[bot]", False),
+        ("dependabot[bot]", "dependabot", True),
+    ],
+)
+def test_trusted_authors_never_wait(world, listed, author, waits):
+    start(world, trusted_authors=[listed]).github.fail("GET", "/permission", 502, times=None)
+    pull = world.open_pull(author)
+    world.wait(7 * MINUTE)
+    assert world.running(pull) == (["lint"] if waits else ["gpu", "lint"])
+
+
+def test_an_edit_of_trusted_authors_holds_for_open_pull_requests(world):
+    pull = start(world).open_pull()
+    world.restart(repositories={"org/project": {"trusted_authors": ["author"]}}).wait(10)
+    assert world.running(pull) == ["gpu", "lint"]
+    world.restart(repositories={"org/project": {"trusted_authors": []}}).wait(MINUTE)
+    assert world.running(pull) == ["lint"]

@@ -139,3 +139,33 @@ def test_update_leaves_the_state_label(world, issue):
     pull = world.open_pull()
     world.say(pull, "update [bug]")
     assert labels(world, pull) == ["Bug", "pr-awaiting-testing"]
+
+
+def test_a_pull_request_that_waits_for_approval_says_so(world):
+    pull = start(world, approval="outsiders").open_pull()
+    assert labels(world, pull) == ["pr-awaiting-approval"]
+    world.decide(pull, "approve ci")
+    assert labels(world, pull) == ["pr-awaiting-testing"]
+    world.push(pull)
+    assert labels(world, pull) == ["pr-awaiting-approval"]
+    world.restart(repositories={"org/project": {"approval": "nobody"}})
+    assert labels(world, pull) == ["pr-awaiting-testing"]
+
+
+def test_without_approval_its_label_is_an_ordinary_one(world):
+    pull = start(world, label_commands=["author"]).open_pull()
+    world.github.add_label(pull, "pr-awaiting-approval")
+    world.finish(pull, "lint")
+    assert labels(world, pull) == ["pr-awaiting-approval", "pr-awaiting-review"]
+    world.say(pull, "remove [pr-awaiting-approval]")
+    assert labels(world, pull) == ["pr-awaiting-review"]
+
+
+@pytest.mark.parametrize(
+    "renamed",
+    [{"pr-awaiting-approval": "pr-awaiting-testing"}, {"pr-awaiting-review": "pr-awaiting-approval"}],
+)
+def test_the_wait_for_approval_need_not_have_a_label_of_its_own(world, renamed):
+    pull = start(world, approval="outsiders", state_labels=renamed).open_pull()
+    world.decide(pull, "approve ci")
+    assert labels(world, pull) == ["pr-awaiting-testing"] and len(label_writes(world)) == 1

@@ -54,6 +54,32 @@ def test_work_in_flight_is_finished_after_an_upgrade(world, version):
     assert world.status(pull, "dependencies").state == "success" and world.summary(pull)
 
 
+def test_an_upgrade_lists_who_waits_for_approval_and_relabels_nobody(world):
+    as_it_was = {"pr-awaiting-approval": "pr-awaiting-testing"}
+    pull = world.start(
+        repository={"start": "bot", "approval": "outsiders", "state_labels": as_it_was}
+    ).open_pull()
+    world.wait(MINUTE)
+    tables = {
+        name: [row._asdict() for row in world.rows(name)] for name in ("repositories", "pulls", "pull_jobs")
+    }
+    tables["pulls"][0]["memory"] = tables["pulls"][0]["memory"].replace(
+        "awaiting-approval", "awaiting-testing"
+    )
+    for row in tables["pull_jobs"]:
+        del row["awaits_approval"]
+    world.database.close()
+    restore(world.database_url, "0008", tables)
+    upgrade(world.database)
+    assert [row.job for row in world.rows("pull_jobs") if row.awaits_approval] == ["gpu", "lint", "unit"]
+    world.restart(repositories={"org/project": {"state_labels": True}})
+    world.say(pull, "status")
+    world.wait(10 * MINUTE)
+    assert list(world.github.labels(pull)) == ["pr-awaiting-testing"]
+    world.push(pull)
+    assert list(world.github.labels(pull)) == ["pr-awaiting-approval"]
+
+
 def test_the_newest_schema_has_a_snapshot_for_later_releases():
     assert (FOLDER / f"{known_versions()[-1]}.json").exists()
 

@@ -10,6 +10,7 @@ from bot.parser.syntax import Syntax
 from bot.settings.jobpaths import UMBRELLA
 
 NOTHING_TO_CANCEL = "None of those jobs is queued or running, so there was nothing to cancel."
+ALWAYS_HAS_ENDED = "That ends `approve ci always`: later pushes need approval again."
 
 
 def _cancel(call: Call) -> Outcome:
@@ -18,6 +19,8 @@ def _cancel(call: Call) -> Outcome:
     if objection := objection_to_base(call):
         call.tell(objection)
         return Outcome.NOT_FOR_BASE
+    if call.is_by_a_decider and approval.withdraw_from_later_pushes(turn, call.request):
+        call.tell(ALWAYS_HAS_ENDED)
     states = derive(turn)
     jobs = [job for job in turn.jobs if call.command.covers(job)]
     if jobs and not (jobs := claim_jobs(call, jobs)):

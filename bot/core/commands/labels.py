@@ -24,7 +24,7 @@ def _edit(rule: Rule, call: Call) -> Outcome:
     for edit in memory.edits:
         present = [*(name for name in present if name not in (*edit.remove, *edit.add)), *edit.add]
     known = {name.casefold(): name for name in (*facts.available, *present)}
-    reserved = {name.casefold() for name in call.turn.repository.state_labels.values()}
+    reserved = {name.casefold() for name in call.turn.repository.state_labels_in_use.values()}
     if problem := _problem(call, known, reserved, present):
         call.tell(problem)
         return Outcome.WRONG_LABEL

@@ -5,7 +5,7 @@ from typing import Any
 
 from bot.core.checks.check import Check
 from bot.core.commands.allow import allow_command
-from bot.core.commands.approve import APPROVE
+from bot.core.commands.approve import APPROVE, APPROVE_ALWAYS
 from bot.core.commands.cancel import CANCEL
 from bot.core.commands.inform import HELP, HINT, STATUS
 from bot.core.commands.labels import LABEL_COMMANDS
@@ -14,7 +14,19 @@ from bot.core.commands.quarantine import QUARANTINE, UNQUARANTINE
 from bot.core.commands.run import RUN
 from bot.core.commands.spec import CommandSpec
 
-COMMANDS = (RUN, CANCEL, APPROVE, OVERRIDE, QUARANTINE, UNQUARANTINE, *LABEL_COMMANDS, STATUS, HELP, HINT)
+COMMANDS = (
+    RUN,
+    CANCEL,
+    APPROVE,
+    APPROVE_ALWAYS,
+    OVERRIDE,
+    QUARANTINE,
+    UNQUARANTINE,
+    *LABEL_COMMANDS,
+    STATUS,
+    HELP,
+    HINT,
+)
 
 
 def commands_with(checks: Sequence[Check[Any]]) -> tuple[CommandSpec, ...]:
