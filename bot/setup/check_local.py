@@ -12,7 +12,7 @@ from sqlalchemy import NullPool, create_engine, make_url, text
 from sqlalchemy.exc import DBAPIError
 
 from bot.settings.schema import Settings
-from bot.setup.results import Check, failed, ok, unknown
+from bot.setup.results import Check, failed, ok, unknown, warning
 from bot.store.database import Database, StoreError
 from bot.store.upgrade import NewerSchema, known_versions, stored_version
 
@@ -30,6 +30,20 @@ def check_configuration(settings: Settings) -> Check:
         for name, each in settings.repositories.items()
     )
     return ok("configuration", ", ".join(served))
+
+
+def check_paths(settings: Settings) -> Iterator[Check]:
+    """Warns of `paths` and `ignore_paths` where Jenkins starts the builds, since they then save none."""
+    for name, repository in settings.repositories.items():
+        # The bot itself starts an optional job.
+        jobs = [
+            job for job in repository.jobs.values() if (job.paths or job.ignore_paths) and not job.optional
+        ]
+        if jobs and repository.start == "jenkins":
+            listed = ", ".join(job.name for job in jobs)
+            detail = f"`paths` and `ignore_paths` save nothing, since Jenkins itself starts {listed}"
+            fix = "set `start: bot`, and stop Jenkins building pull requests by itself"
+            yield warning(f"paths in {name}", detail, fix)
 
 
 def check_database(settings: Settings) -> Check:

@@ -11,7 +11,7 @@ from bot.settings.schema import Settings
 from bot.setup.check_archives import check_archives
 from bot.setup.check_github import check_github
 from bot.setup.check_jenkins import check_jenkins
-from bot.setup.check_local import check_configuration, check_database, check_dependency_tools
+from bot.setup.check_local import check_configuration, check_database, check_dependency_tools, check_paths
 from bot.setup.check_queue_time import check_queue_time
 from bot.setup.results import Check
 from bot.text import plain
@@ -36,6 +36,7 @@ def run_checks(settings: Settings) -> Iterator[Check]:
 
 def _all_checks(settings: Settings) -> Iterator[Check]:
     yield check_configuration(settings)
+    yield from check_paths(settings)
     yield check_database(settings)
     yield from check_dependency_tools(settings)
     with closing(GitHubHttp(settings.github, time.time)) as github:

@@ -24,6 +24,21 @@ def test_a_sound_set_up_passes_and_nothing_changes(config, github, jenkins):
     assert all(request.path.endswith("/api/json") for request in jenkins.requests)
 
 
+@pytest.mark.parametrize(
+    ("start", "job", "warns"),
+    [
+        ("jenkins", "ignore_paths: [docs]", True),
+        ("jenkins", "paths: [src]", True),
+        ("jenkins", "paths: [src]\noptional: true", False),
+        ("bot", "ignore_paths: [docs]", False),
+    ],
+)
+def test_paths_that_save_no_build_get_a_warning(config, start, job, warns):
+    Path("jobs/linux.yaml").write_text(f"pipeline: ci/linux\n{job}")
+    config["repositories"]["acme/widgets"]["start"] = start
+    assert states(config) == ({"paths in acme/widgets": "warning"} if warns else {})
+
+
 def test_write_access_is_looked_up_where_the_repository_does_not_show_it(config, github, repo):
     bare = json_response({"id": repo.id, "full_name": "acme/widgets", "private": False, "archived": False})
     github.fail("GET", "/repos/acme/widgets$", bare, times=None)

@@ -14,7 +14,7 @@ child: {{ pipeline.child | yaml }}  # its job for a pull request
 # timeout: 4h  # a build that runs longer is stopped
 # needs_approval: false  # a cheap job need not wait for a committer
 # paths: ['src/**']  # skipped unless a changed file matches
-# ignore_paths: ['docs/**']  # changed files that do not count
+# ignore_paths: ['docs/**']  # changed files that do not count; saves builds only with start: bot or comment
 # optional: true  # runs only when asked for by name, group or label
 # labels: [run-nightly]  # the labels that ask for an optional job
 # groups: [gpu]  # names for several jobs at once in a command
