@@ -12,11 +12,12 @@ import click
 
 from bot.cli.output import BadUsage
 from bot.parser.namelists import JobNames
-from bot.settings.schema import Repository, Settings, parse_duration
+from bot.settings.schema import LocalSettings, Repository, parse_duration
 from bot.store.audit import OPERATOR
 from bot.text import plain
 
 Function = TypeVar("Function", bound=Callable[..., object])
+AnySettings = TypeVar("AnySettings", bound=LocalSettings)
 LARGEST_NUMBER = 2**31 - 1
 _PULL = re.compile(r"(?:https?://[^/]+/)?(?:([^/#\s]+/[^/#\s]+)(?:#|/pull/)|#)?([0-9]{1,20})(?:[/?#].*)?")
 
@@ -27,13 +28,13 @@ class Target:
     number: int
 
 
-def narrowed(settings: Settings, typed: Sequence[str]) -> Settings:
+def narrowed(settings: AnySettings, typed: Sequence[str]) -> AnySettings:
     """The settings with only the repositories that `--repo` names, for reading and selecting."""
     chosen = {name: settings.repositories[name] for name in (_repository(settings, each) for each in typed)}
     return settings.model_copy(update={"repositories": chosen}) if chosen else settings
 
 
-def _repository(settings: Settings, typed: str) -> str:
+def _repository(settings: LocalSettings, typed: str) -> str:
     """From `owner/repo`, or `repo` if only one has that name."""
     name = typed.strip().lower()
     configured = list(settings.repositories)
@@ -45,7 +46,7 @@ def _repository(settings: Settings, typed: str) -> str:
     return found[0]
 
 
-def target(settings: Settings, text: str, repos: Sequence[str] = ()) -> Target:
+def target(settings: LocalSettings, text: str, repos: Sequence[str] = ()) -> Target:
     """From `7`, `#7`, `owner/repo#7` or the pull request's address."""
     match = _PULL.fullmatch(text.strip())
     configured = narrowed(settings, repos).repositories
@@ -89,7 +90,7 @@ def job_names(
     return tuple(dict.fromkeys(found))
 
 
-def jobs_or_all(settings: Settings, typed: Sequence[str]) -> tuple[str, ...]:
+def jobs_or_all(settings: LocalSettings, typed: Sequence[str]) -> tuple[str, ...]:
     """Jobs of any repository; none stands for all."""
     names = job_names(settings.repositories.values(), typed)
     return () if "all" in names else names

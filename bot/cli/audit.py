@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from bot.cli import arguments
-from bot.cli.options import config_option, open_database, settings_from
+from bot.cli.options import config_option, local_settings_from, open_database
 from bot.cli.output import json_option, print_table
 from bot.cli.presenting import moment, print_report, pull_label, remark
 from bot.service.admin import orders
@@ -33,7 +33,7 @@ def audit(
 
     It covers commands in comments, operators' requests, pauses, quarantines and accepted downgrades.
     """
-    settings = settings_from(config_path)
+    settings = local_settings_from(config_path)
     target = None if pull is None else arguments.target(settings, pull)
     with open_database(settings) as database:
         scope = Scope(

@@ -6,7 +6,7 @@ from typing import get_args
 import click
 
 from bot.cli import arguments
-from bot.cli.options import config_option, open_database, settings_from
+from bot.cli.options import config_option, local_settings_from, open_database
 from bot.cli.output import json_option, print_table
 from bot.cli.presenting import ago, heading, moment, print_report, remark
 from bot.cli.quarantine import QUIET, as_object, print_quarantines
@@ -43,7 +43,7 @@ def flaky(
     A test is listed from the first time that it failed by chance. It is known flaky, and so may excuse a
     failure, after two such failures that are 12 hours apart and at most 30 days old.
     """
-    settings = arguments.narrowed(settings_from(config_path), repos)
+    settings = arguments.narrowed(local_settings_from(config_path), repos)
     most = None if everything else limit
     with open_database(settings) as database:
         now = database.now()

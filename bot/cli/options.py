@@ -7,9 +7,9 @@ from pathlib import Path
 import click
 
 from bot.cli.output import BadUsage
-from bot.config.load import load_settings
+from bot.config.load import load_local_settings, load_settings
 from bot.config.problems import ConfigError
-from bot.settings.schema import Settings
+from bot.settings.schema import LocalSettings, Settings
 from bot.store import times
 from bot.store.database import Database, StoreError
 from bot.store.upgrade import NewerSchema, upgrade
@@ -31,8 +31,16 @@ def settings_from(path: Path) -> Settings:
         raise BadUsage(str(error)) from error
 
 
+def local_settings_from(path: Path) -> LocalSettings:
+    """Reads the configuration for a command that asks neither GitHub nor Jenkins, and needs no secret."""
+    try:
+        return load_local_settings(path)
+    except ConfigError as error:
+        raise BadUsage(str(error)) from error
+
+
 @contextmanager
-def open_database(settings: Settings) -> Iterator[Database]:
+def open_database(settings: LocalSettings) -> Iterator[Database]:
     """With its schema up to date."""
     try:
         with closing(Database(settings.database)) as database:

@@ -9,7 +9,7 @@ import click
 
 from bot.cli.output import print_json, print_table
 from bot.model.orders import JobRow
-from bot.settings.schema import Settings
+from bot.settings.schema import LocalSettings
 from bot.store.incidents import ALL_JOBS
 from bot.store.reports import JobReport, Pause, present_reason
 from bot.text import duration, plain
@@ -23,7 +23,7 @@ def print_report(value: object) -> None:
     print_json(_for_scripts(value))
 
 
-def print_jobs(settings: Settings, jobs: Sequence[JobReport], now: float) -> None:
+def print_jobs(settings: LocalSettings, jobs: Sequence[JobReport], now: float) -> None:
     rows = (
         (
             pull_label(settings, job.repository, job.number),
@@ -62,7 +62,7 @@ def heading(text: str, shown: int = 0, total: int = 0) -> None:
     click.echo("\n" + click.style(text, bold=True) + more)
 
 
-def pull_label(settings: Settings, repository: str, number: int) -> str:
+def pull_label(settings: LocalSettings, repository: str, number: int) -> str:
     """As the commands take it."""
     return f"#{number}" if list(settings.repositories) == [repository] else f"{repository}#{number}"
 

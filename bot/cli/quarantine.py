@@ -7,7 +7,7 @@ from pathlib import Path
 import click
 
 from bot.cli import arguments
-from bot.cli.options import config_option, open_database, settings_from
+from bot.cli.options import config_option, local_settings_from, open_database, settings_from
 from bot.cli.output import BadUsage, json_option, print_table
 from bot.cli.presenting import NO_SERVER, ago, moment, print_report, remark, without_markdown
 from bot.core.naming_tests import hint_for, why_no_name
@@ -15,7 +15,7 @@ from bot.model.quarantine import LONGEST, USUAL_LENGTH, Quarantine
 from bot.parser.arguments import LONGEST_REASON
 from bot.parser.parsing import MAX_NAME_LENGTH
 from bot.service.admin import orders, quarantining
-from bot.settings.schema import Repository, Settings
+from bot.settings.schema import LocalSettings, Repository, Settings
 from bot.store import builds, flaky_reports, notes
 from bot.store.database import Database
 from bot.store.flaky_reports import QuarantineReport
@@ -46,11 +46,11 @@ def quarantine(
     A complete build that failed only in quarantined tests counts as passed. Any other is re-run.
     Name a test as the bot prints it. A name without parameters covers all of its cases.
     """
-    settings = arguments.narrowed(settings_from(config_path), repos)
     if not tests:
         if reason is not None or length is not None:
             raise BadUsage("name the tests to quarantine")
-        return _list(settings, as_json)
+        return _list(arguments.narrowed(local_settings_from(config_path), repos), as_json)
+    settings = arguments.narrowed(settings_from(config_path), repos)
     names = _names(tests)
     if not (reason := plain(reason or "", LONGEST_REASON)):
         raise BadUsage("say why, with --reason")
@@ -119,7 +119,7 @@ def _changing(settings: Settings, as_json: bool) -> Iterator[tuple[Database, Rep
                 remark(f"{NO_SERVER} Statuses follow when one starts.", as_json)
 
 
-def _list(settings: Settings, as_json: bool) -> None:
+def _list(settings: LocalSettings, as_json: bool) -> None:
     with open_database(settings) as database:
         now = database.now()
         projects = orders.projects(database, settings)
@@ -133,7 +133,7 @@ def _list(settings: Settings, as_json: bool) -> None:
         remark("No test is quarantined.")
 
 
-def print_quarantines(settings: Settings, found: Sequence[QuarantineReport], now: float) -> None:
+def print_quarantines(settings: LocalSettings, found: Sequence[QuarantineReport], now: float) -> None:
     rows = []
     for report in found:
         each = report.quarantine

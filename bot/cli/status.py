@@ -7,7 +7,7 @@ import click
 
 from bot.cli import arguments
 from bot.cli.arguments import Target
-from bot.cli.options import config_option, open_database, settings_from
+from bot.cli.options import config_option, local_settings_from, open_database
 from bot.cli.output import json_option, print_table
 from bot.cli.presenting import (
     NO_SERVER,
@@ -26,7 +26,7 @@ from bot.cli.presenting import (
 from bot.core.messages import count
 from bot.model.orders import JobRow
 from bot.service.admin import orders
-from bot.settings.schema import Settings
+from bot.settings.schema import LocalSettings
 from bot.store import approvals, owed_writes, reports, requests
 from bot.store.approvals import WaitingPull
 from bot.store.database import Database
@@ -50,7 +50,7 @@ def status(
 
     With PR, show that pull request's jobs and timeline. Only the database is read.
     """
-    settings = settings_from(config_path)
+    settings = local_settings_from(config_path)
     target = None if pull is None else arguments.target(settings, pull, repos)
     chosen = arguments.narrowed(settings, repos)
     with open_database(settings) as database:
@@ -60,7 +60,7 @@ def status(
             _overview(database, chosen, None if everything else limit, as_json)
 
 
-def _overview(database: Database, settings: Settings, limit: int | None, as_json: bool) -> None:
+def _overview(database: Database, settings: LocalSettings, limit: int | None, as_json: bool) -> None:
     now = database.now()
     servers = orders.running_servers(database)
     names = reports.names_of(orders.projects(database, settings))
@@ -123,7 +123,7 @@ def _overview(database: Database, settings: Settings, limit: int | None, as_json
     return _print_pulls(settings, pulls)
 
 
-def _print_unapproved(settings: Settings, page: Page[WaitingPull], now: float) -> None:
+def _print_unapproved(settings: LocalSettings, page: Page[WaitingPull], now: float) -> None:
     if page.items:
         heading("Waiting for approval", len(page.items), page.total)
         rows = (
@@ -153,7 +153,7 @@ def _red_line(red: RedBranch, now: float) -> str:
     return f"{where} {since}, seen {ago(red.since, now)}: {tests or red.reason} {red.url}"
 
 
-def _print_pulls(settings: Settings, page: Page[PullReport]) -> None:
+def _print_pulls(settings: LocalSettings, page: Page[PullReport]) -> None:
     if page.items:
         heading("Open pull requests, last updated first", len(page.items), page.total)
         rows = (
@@ -181,7 +181,7 @@ def _jobs_and_checks(pull: PullReport) -> tuple[dict[str, JobRow], dict[str, Job
 
 
 def _one_pull(
-    database: Database, settings: Settings, target: Target, limit: int | None, as_json: bool
+    database: Database, settings: LocalSettings, target: Target, limit: int | None, as_json: bool
 ) -> None:
     name = target.repository.name
     number = target.number

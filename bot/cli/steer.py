@@ -8,7 +8,7 @@ import click
 
 from bot.cli import arguments, bulk
 from bot.cli.arguments import Target, actor_option, duration_option, repo_option
-from bot.cli.options import config_option, open_database, settings_from
+from bot.cli.options import config_option, local_settings_from, open_database, settings_from
 from bot.cli.output import BadUsage, json_option
 from bot.cli.presenting import (
     NO_SERVER,
@@ -190,7 +190,7 @@ def pause(jobs: tuple[str, ...], reason: str, actor: str, config_path: Path, as_
     """
     if len(reason) > LONGEST_REASON:
         raise BadUsage(f"the reason has {len(reason)} characters; the most is {LONGEST_REASON}")
-    settings = settings_from(config_path)
+    settings = local_settings_from(config_path)
     names = arguments.jobs_or_all(settings, jobs)
     with open_database(settings) as database:
         changed, paused = pausing.pause(database, actor, names, plain(reason, LONGEST_REASON))
@@ -207,7 +207,7 @@ def pause(jobs: tuple[str, ...], reason: str, actor: str, config_path: Path, as_
 @json_option
 def resume(jobs: tuple[str, ...], actor: str, config_path: Path, as_json: bool) -> None:
     """End the pause of JOBs; by default all."""
-    settings = settings_from(config_path)
+    settings = local_settings_from(config_path)
     names = arguments.jobs_or_all(settings, jobs)
     with open_database(settings) as database:
         changed, paused = pausing.resume(database, settings, actor, names)

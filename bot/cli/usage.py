@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from bot.cli import arguments
-from bot.cli.options import config_option, open_database, settings_from
+from bot.cli.options import config_option, local_settings_from, open_database
 from bot.cli.output import json_option, print_table
 from bot.cli.presenting import heading, print_report, pull_label, remark
 from bot.service.admin import orders
@@ -29,7 +29,7 @@ def usage(
     since: float, repos: tuple[str, ...], limit: int, everything: bool, config_path: Path, as_json: bool
 ) -> None:
     """Show build hours by job, pull request and cause, and an estimate of the hours saved."""
-    settings = arguments.narrowed(settings_from(config_path), repos)
+    settings = arguments.narrowed(local_settings_from(config_path), repos)
     most = None if everything else limit
     with open_database(settings) as database:
         start = database.now() - since

@@ -1,7 +1,7 @@
 """One YAML file as dictionaries, lists and text, with the line of every key."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -24,7 +24,7 @@ class _Endless(Exception):
 class Document:
     """`data` is None if the file could not be read. With `only`, other sections' values are not read."""
 
-    def __init__(self, path: Path, environ: Mapping[str, str], only: str | None = None) -> None:
+    def __init__(self, path: Path, environ: Mapping[str, str], only: Collection[str] | None = None) -> None:
         self.path = path
         self.problems: list[Problem] = []
         self.mistyped: set[Key] = set()  # keys that seem to be there, under a wrong spelling
@@ -118,7 +118,7 @@ class Document:
                 self._at_line(line, "braces hold `key: value` pairs; put other text in single quotes", key)
                 continue
             name = text_of(name_node).strip()
-            if not key and self._only not in (None, name):
+            if not key and self._only is not None and name not in (*self._only, "<<"):
                 result[name] = None
                 self._lines[(name,)] = line
             elif name in seen:

@@ -1,10 +1,10 @@
 """Reading config.yaml and the job files that it names."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Literal, overload
+from typing import Any, Literal, TypeVar, overload
 
 from bot.config import locations
 from bot.config.document import Document, Key
@@ -12,11 +12,21 @@ from bot.config.jobs import job_paths, load_jobs
 from bot.config.problems import ConfigError, Problem, key_name, nearest
 from bot.config.validation import report_unknown, tidy, validate
 from bot.settings.jobpaths import watched_jobs
-from bot.settings.schema import DependencySettings, JobLimits, Repository, Settings, TriageSettings, Watchdog
+from bot.settings.schema import (
+    DependencySettings,
+    JobLimits,
+    LocalSettings,
+    Repository,
+    Settings,
+    TriageSettings,
+    Watchdog,
+)
 from bot.settings.values import as_words, github_name
 from bot.triage.rule import BadRule, check_pattern
 
-__all__ = ["ConfigError", "Problem", "load_section", "load_settings"]
+__all__ = ["ConfigError", "Problem", "load_local_settings", "load_section", "load_settings"]
+
+AnySettings = TypeVar("AnySettings", bound=LocalSettings)
 
 
 def load_settings(path: Path, environ: Mapping[str, str] = os.environ) -> Settings:
@@ -33,8 +43,24 @@ def load_settings(path: Path, environ: Mapping[str, str] = os.environ) -> Settin
     if isinstance(data["dependencies"], dict):
         locations.locate_dependencies(document, data["dependencies"])
     _check_triage_patterns(document, data.get("triage"))
+    return _with_repositories(document, data, environ, Settings)
+
+
+def load_local_settings(path: Path, environ: Mapping[str, str] = os.environ) -> LocalSettings:
+    """Reads the configuration without the sections that can hold a service's secret. Raises ConfigError."""
+    document, written = _open(path, environ, only=LocalSettings.model_fields)
+    known = tidy(document, (), Settings, written)  # a mistyped `database` must not open another one
+    data = {key: value for key, value in known.items() if key in LocalSettings.model_fields}
+    locations.locate_database(document, data)
+    return _with_repositories(document, data, environ, LocalSettings)
+
+
+def _with_repositories(
+    document: Document, data: dict[str, Any], environ: Mapping[str, str], model: type[AnySettings]
+) -> AnySettings:
+    """Reads the repositories' job files, and returns the settings if no file has a problem."""
     repositories = _repositories(document, data, environ)
-    settings = validate(document, (), Settings, {**data, "repositories": repositories})
+    settings = validate(document, (), model, {**data, "repositories": repositories})
     if document.problems or not settings:
         raise ConfigError(document.problems)
     if settings.shadow:
@@ -53,7 +79,7 @@ def load_section(
     path: Path, name: Literal["dependencies", "triage"], environ: Mapping[str, str] = os.environ
 ) -> DependencySettings | TriageSettings:
     """One section, for the commands that need no server. The rest of the file may be missing or wrong."""
-    document, written = _open(path, environ, only=name)
+    document, written = _open(path, environ, only=[name])
     for key in written:
         if key != name and nearest(key, Settings.model_fields) == name:
             report_unknown(document, (key,), [name])
@@ -71,7 +97,9 @@ def load_section(
     return section
 
 
-def _open(path: Path, environ: Mapping[str, str], only: str | None = None) -> tuple[Document, dict[str, Any]]:
+def _open(
+    path: Path, environ: Mapping[str, str], only: Collection[str] | None = None
+) -> tuple[Document, dict[str, Any]]:
     spellings = [path, path.with_suffix(".yml")] if path.suffix == ".yaml" else [path]
     found = next((each for each in spellings if os.path.lexists(each)), None)
     if not found:
@@ -203,7 +231,7 @@ def _reserved_contexts(
     """The contexts that no job may have, and what uses each."""
     reserved = {}
     with suppress(ValueError):  # reported with the rest of the file
-        dependencies = DependencySettings.model_validate(data["dependencies"])
+        dependencies = DependencySettings.model_validate(data.get("dependencies", {"enabled": False}))
         reserved = {dependencies.context.lower(): "the dependency check"} if dependencies.enabled else {}
     if isinstance(overall := repository.get("overall_context"), str):
         user = reserved.setdefault(overall.strip().lower(), "`overall_context`")

@@ -244,17 +244,22 @@ class Caps(Section):
     commands_per_pull: int = Field(default=30, gt=0)
 
 
-class Settings(Section):
+class LocalSettings(Section):
+    """What a command needs that works on the database alone. It holds no secret of another service."""
+
     bot_name: values.BotName = "mxnet-bot"
     bot_aliases: Annotated[tuple[values.BotName, ...], _WORDS] = ()
     database: values.DatabaseUrl = Field(default="sqlite:///mxnet-bot.db", repr=False)
     shadow: bool = False
     log_format: Annotated[Literal["text", "json"], _ANY_CASE] = "text"
     keep_history: Duration = 90 * 86400
-    github: GitHubSettings
-    jenkins: JenkinsSettings
     repositories: dict[str, Repository]
     watchdog: Watchdog = Watchdog()
+
+
+class Settings(LocalSettings):
+    github: GitHubSettings
+    jenkins: JenkinsSettings
     dependencies: DependencySettings = DependencySettings()
     triage: TriageSettings = TriageSettings()
     alerts: Alerts = Alerts()

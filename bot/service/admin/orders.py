@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from bot.model.commands import Command, Outcome
 from bot.model.facts import Request
 from bot.model.orders import Event, JobRow
-from bot.settings.schema import Settings
+from bot.settings.schema import LocalSettings, Settings
 from bot.store import audit, notes, reports, repositories, requests, turns, work
 from bot.store.database import Database
 from bot.store.repositories import Project
@@ -51,13 +51,13 @@ class Result:
     jobs: dict[str, JobRow] = field(default_factory=dict)
 
 
-def projects(database: Database, settings: Settings) -> list[Project]:
+def projects(database: Database, settings: LocalSettings) -> list[Project]:
     """Returns the configured repositories, as the database knows them."""
     with database.read() as connection:
         return repositories.projects(connection, settings.repositories)
 
 
-def known_id(database: Database, settings: Settings, name: str) -> int:
+def known_id(database: Database, settings: LocalSettings, name: str) -> int:
     """Returns a repository's id, or 0 if GitHub has never been asked."""
     return next((each.id for each in projects(database, settings) if each.config.name == name), 0)
 

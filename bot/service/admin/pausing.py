@@ -3,7 +3,7 @@
 from collections.abc import Collection
 
 from bot.model.orders import Event
-from bot.settings.schema import Settings
+from bot.settings.schema import LocalSettings
 from bot.store import incidents, pulls, reports, turns, work
 from bot.store.database import Database, lock
 from bot.store.incidents import ALL_JOBS
@@ -31,7 +31,7 @@ def pause(database: Database, actor: str, jobs: Collection[str], reason: str) ->
 
 
 def resume(
-    database: Database, settings: Settings, actor: str, jobs: Collection[str]
+    database: Database, settings: LocalSettings, actor: str, jobs: Collection[str]
 ) -> tuple[bool, list[Pause]]:
     """Resumes these jobs or all, and wakes held starts. Returns whether any changed, and the pauses.
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import and_, false, or_
 
 from bot.service.admin.orders import projects
-from bot.settings.schema import Settings
+from bot.settings.schema import LocalSettings
 from bot.store import reports
 from bot.store.builds import shows
 from bot.store.database import Database
@@ -52,7 +52,7 @@ class Selection:
         return [condition for given, condition in filters if given]
 
 
-def select_jobs(database: Database, settings: Settings, selection: Selection) -> list[JobReport]:
+def select_jobs(database: Database, settings: LocalSettings, selection: Selection) -> list[JobReport]:
     """Returns the configured jobs of open pull requests that meet the selection, oldest first."""
     configured_projects = projects(database, settings)
     configured = (
