@@ -1,4 +1,4 @@
-"""`requeue` and `cancel` across pull requests: preview, confirmation, and the hand-over to the loop."""
+"""`requeue`, `cancel` and `override` across pull requests: the preview, the question, and the hand-over."""
 
 import sys
 from abc import ABC, abstractmethod
@@ -20,7 +20,6 @@ from bot.settings.schema import Settings
 from bot.store.database import Database
 from bot.store.reports import JobReport
 
-PREVIEW_ROWS = 30
 # Pull requests to a transaction: webhooks wait while one is open.
 BATCH = 50
 CATCH_UP_SECONDS = 60
@@ -31,6 +30,7 @@ WAITING = "waiting"
 class Bulk(ABC):
     verb: ClassVar[str]
     done: ClassVar[str]
+    preview_rows: ClassVar[int | None] = 30
 
     database: Database
     settings: Settings
@@ -48,7 +48,7 @@ class Bulk(ABC):
     def run(self, actor: str, dry_run: bool, yes: bool, wait: float) -> None:
         jobs = self._select()
         if not self.as_json:
-            self._preview(jobs, None if dry_run else PREVIEW_ROWS)
+            self._preview(jobs, None if dry_run else self.preview_rows)
         refused = bool(jobs) and not (dry_run or yes or (at_a_terminal() and not self.as_json))
         if dry_run or refused or not jobs:
             self._report(jobs, Counter())
@@ -67,11 +67,15 @@ class Bulk(ABC):
 
     def _still_selected(self, confirmed: list[JobReport]) -> list[JobReport]:
         """A prompt can stay open for hours, and nobody has confirmed what has been pushed or cured since."""
-        current = {(job.repository, job.number, job.head, job.job) for job in self._select()}
-        jobs = [job for job in confirmed if (job.repository, job.number, job.head, job.job) in current]
+        current = set(map(self._identity, self._select()))
+        jobs = [job for job in confirmed if self._identity(job) in current]
         if len(jobs) < len(confirmed):
             remark(f"Left out {count(len(confirmed) - len(jobs), 'job')} that changed since the preview.")
         return jobs
+
+    def _identity(self, job: JobReport) -> tuple[object, ...]:
+        """Returns what must not change between the preview and the confirmation."""
+        return job.repository, job.number, job.head, job.job
 
     def _preview(self, jobs: list[JobReport], limit: int | None) -> None:
         if not jobs:
@@ -205,6 +209,28 @@ class Cancel(Bulk):
     @property
     def _takes_every_job(self) -> bool:
         return self.selection == Selection(active=True)
+
+
+@dataclass(frozen=True)
+class Override(Bulk):
+    """Overrides inherited failures. It is a decision about the very builds that the preview lists."""
+
+    verb = "override"
+    done = "overridden"
+    preview_rows = None
+
+    reason: str
+
+    def command(self, jobs: list[JobReport]) -> Command:
+        names = tuple(job.job for job in jobs)
+        builds = tuple(job.row.url for job in jobs)
+        return Command("override", names=names, reason=self.reason, inherited_builds=builds)
+
+    def caveat(self, jobs: list[JobReport]) -> str:
+        return "They will count as passed, although whatever follows the failure in them has not run."
+
+    def _identity(self, job: JobReport) -> tuple[object, ...]:
+        return *super()._identity(job), job.row.url
 
 
 def at_a_terminal() -> bool:

@@ -18,7 +18,7 @@ COMMANDS = {
     "status": ("status", "Show what needs attention, or one pull request."),
     "requeue": ("steer", "Run jobs again, on one pull request or many."),
     "cancel": ("steer", "Stop builds, on one pull request or many."),
-    "override": ("steer", "Make jobs of a pull request count as passed."),
+    "override": ("override", "Make jobs count as passed, on one pull request or many."),
     "quarantine": ("quarantine", "Quarantine flaky tests, or list those that are."),
     "unquarantine": ("quarantine", "End a quarantine."),
     "pause": ("steer", "Hold new builds."),

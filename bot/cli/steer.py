@@ -1,4 +1,4 @@
-"""`mxnet-bot requeue`, `cancel`, `override`, `pause` and `resume`."""
+"""`mxnet-bot requeue`, `cancel`, `pause` and `resume`."""
 
 import sys
 from pathlib import Path
@@ -112,7 +112,7 @@ def requeue(
     if pull is not None:
         target = arguments.target(settings, pull, repos)
         command = _command("run", target, jobs + only_jobs, force)
-        return _ask(settings, target, command, actor, wait, as_json, dry_run)
+        return ask(settings, target, command, actor, wait, as_json, dry_run)
     settings = arguments.narrowed(settings, repos)
     names = arguments.jobs_or_all(settings, only_jobs)
     with open_database(settings) as database:
@@ -170,7 +170,7 @@ def cancel(
     if pull is not None:
         target = arguments.target(settings, pull, repos)
         command = _command("cancel", target, jobs + only_jobs)
-        return _ask(settings, target, command, actor, wait, as_json, dry_run)
+        return ask(settings, target, command, actor, wait, as_json, dry_run)
     settings = arguments.narrowed(settings, repos)
     selection = Selection(stalled=stalled, jobs=arguments.jobs_or_all(settings, only_jobs), active=True)
     with open_database(settings) as database:
@@ -218,34 +218,6 @@ def resume(jobs: tuple[str, ...], actor: str, config_path: Path, as_json: bool) 
         _show_pauses(database, effect, changed, paused, as_json)
 
 
-@click.command()
-@click.argument("pull", metavar="PR")
-@click.argument("jobs", metavar="JOB...", nargs=-1, required=True)
-@click.option("--reason", required=True, help="Why; it is shown in the status and the summary.")
-@wait_option
-@repo_option
-@actor_option
-@config_option
-@json_option
-def override(
-    pull: str,
-    jobs: tuple[str, ...],
-    reason: str,
-    wait: float,
-    repos: tuple[str, ...],
-    actor: str,
-    config_path: Path,
-    as_json: bool,
-) -> None:
-    """Make a pull request's JOBs count as passed, until a push, a new base or a new build."""
-    if not (reason := plain(reason)):
-        raise BadUsage("--reason is empty; say why these jobs should count as passed")
-    settings = settings_from(config_path)
-    target = arguments.target(settings, pull, repos)
-    command = Command("override", names=arguments.job_names([target.repository], jobs, ()), reason=reason)
-    _ask(settings, target, command, actor, wait, as_json)
-
-
 def _command(verb: str, target: Target, typed: tuple[str, ...], force: bool = False) -> Command:
     scopes = ("all", "failed") if verb == "run" else ("all",)
     names = arguments.job_names([target.repository], typed, scopes)
@@ -258,7 +230,7 @@ def _command(verb: str, target: Target, typed: tuple[str, ...], force: bool = Fa
     return Command(verb, names=names, force=force)
 
 
-def _ask(
+def ask(
     settings: Settings,
     target: Target,
     command: Command,
@@ -267,6 +239,7 @@ def _ask(
     as_json: bool,
     dry_run: bool = False,
 ) -> None:
+    """Stores a command for one pull request, waits for the server's answer and prints it."""
     name = target.repository.name
     number = target.number
     subject = f"{command} on {pull_label(settings, name, number)}"

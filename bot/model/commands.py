@@ -43,6 +43,7 @@ class Outcome(StrEnum):
     NOTHING_TO_ALLOW = "nothing to allow"
     NOT_SHOWN = "not shown yet"
     BUILT_AGAIN = "built again"
+    NOT_INHERITED = "no longer inherited"
     WRONG_LABEL = "wrong label"
     WRONG_TEST = "wrong test"
     NOT_QUARANTINED = "not quarantined"
@@ -66,6 +67,9 @@ class Command:
     excluded: tuple[str, ...] = ()  # the jobs after `except`
     reason: str = ""
     example: str = ""  # of a hint: the command that was probably meant
+    inherited_builds: tuple[
+        str, ...
+    ] = ()  # of `override --inherited`: the addresses of those that were shown
 
     def __str__(self) -> str:
         if self.verb == "hint":
@@ -74,6 +78,7 @@ class Command:
         if listed := ", ".join((*self.names, *self.groups)) or (self.scope if self.scope != "named" else ""):
             text += f" [{listed}]"
         text += " where failed" if self.scope == "failed" and self.names else ""
+        text += " where inherited" if self.inherited_builds else ""
         text += f" except [{', '.join(self.excluded)}]" if self.excluded else ""
         return text + (" by force" if self.force else "") + (f" {self.reason}" if self.reason else "")
 

@@ -3,10 +3,12 @@
 from bot.core import messages
 from bot.core.commands.selection import claim_jobs, objection_to_base
 from bot.core.commands.spec import Call, CommandSpec
+from bot.core.track.job_state import derive
 from bot.model.commands import Outcome
 from bot.model.consents import Override
 from bot.parser.syntax import Syntax
 from bot.settings.schema import Job
+from bot.text import code
 
 ROUNDING = 2  # GitHub counts whole seconds, in the comment's time and in its answer's
 
@@ -25,6 +27,8 @@ def _override(call: Call) -> Outcome:
         doubt = f"{messages.listing(rebuilt)} may have been started again since you wrote"
         call.tell(f"{doubt}, so I did nothing. Please look at it and ask again.")
         return Outcome.BUILT_AGAIN
+    if call.command.inherited_builds and (objection := _objection_to_inherited(call, jobs)):
+        return objection
     if jobs and not (jobs := claim_jobs(call, jobs)):
         return Outcome.OVERRULED
     for job in jobs:
@@ -36,6 +40,23 @@ def _override(call: Call) -> Outcome:
         )
         turn.log("override", f"Overrode {job.name} on {turn.pull.head[:7]}: {reason}", job, login)
     return Outcome.ACCEPTED
+
+
+def _objection_to_inherited(call: Call, jobs: list[Job]) -> Outcome | None:
+    """Refuses an `override --inherited` unless each job still has the failure that the operator was shown."""
+    states = derive(call.turn)
+    for job in jobs:
+        state = states[job.name]
+        is_shown = state.current is not None and state.current.url in call.command.inherited_builds
+        if not is_shown or state.is_start_owed:
+            call.tell(
+                f"{code(job.name)} has been run or asked for again since the preview, so I did nothing."
+            )
+            return Outcome.BUILT_AGAIN
+        if not (state.diagnosis and state.diagnosis.inherited):
+            call.tell(f"The failure of {code(job.name)} no longer counts as inherited, so I did nothing.")
+            return Outcome.NOT_INHERITED
+    return None
 
 
 def _has_newer_build(call: Call, job: Job) -> bool:
