@@ -24,7 +24,7 @@ from bot.core.replies import (
     tell_of_merge_group_failure,
     tell_of_the_end,
 )
-from bot.core.state_labels import follow_state, state_label_edit
+from bot.core.state_labels import follow_state, state_label_edit, without_excused_reds
 from bot.core.track.builds import track_jobs
 from bot.core.track.consents import follow_consents
 from bot.core.track.job_state import derive
@@ -111,7 +111,9 @@ def conclude(turn: Turn, checks: Checks) -> Rendering:
     record_savings(turn)
     if turn.repository.state_labels:
         awaits_approval = any(verdict.awaits_approval for verdict in verdicts.values())
-        follow_state(turn, overall_status(turn, verdicts, of_checks).state, awaits_approval)
+        follow_state(
+            turn, overall_status(turn, without_excused_reds(turn, verdicts), of_checks).state, awaits_approval
+        )
     tell_of_delay(turn)
     tell_of_the_end(turn, verdicts)
     queue_replies(turn, verdicts)

@@ -1,7 +1,10 @@
 """The one label that shows whose turn it is on a pull request."""
 
 import re
+from collections.abc import Mapping
 
+from bot.core.render.job_status import Verdict
+from bot.core.track.job_state import derive
 from bot.core.turn import Situation, Turn
 from bot.model.labels import LabelEdit
 from bot.model.pulls import State as CheckState
@@ -27,6 +30,20 @@ def follow_state(turn: Turn, builds: CheckState, awaits_approval: bool) -> None:
     if labels.is_shown or labels.state or _is_known(turn):  # finding out the first state is no change
         labels.state = state
     labels.has_awaited_approval |= state == "awaiting-approval"
+
+
+def without_excused_reds(turn: Situation, verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:
+    """Leaves out the red jobs that give the author no work, so that they count as not tested yet.
+
+    While a failure's log is being read, the label stays as it is. It would otherwise change twice.
+    """
+    was_authors_turn = turn.memory.labels.state == "work-in-progress"
+    excused = {
+        name
+        for name, state in derive(turn).items()
+        if state.is_victim or (state.failed and state.awaits_diagnosis and not was_authors_turn)
+    }
+    return {name: verdict for name, verdict in verdicts.items() if name not in excused}
 
 
 def state_label_edit(turn: Situation) -> LabelEdit | None:

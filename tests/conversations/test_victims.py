@@ -1,6 +1,7 @@
 """Pull requests whose failure is, or only looks like, that of their base branch."""
 
 from tests.conversations.blame import GPU, QUOTING, failed_tests, on_master, ran, said
+from tests.conversations.test_flakes import FLAKE, learn
 
 BROKEN = failed_tests("test_a")
 
@@ -26,3 +27,27 @@ def test_an_error_that_no_rule_knows_is_named_and_not_excused(world):
     body = world.summary(pull).body
     assert "also fails" not in body + said(world, pull) and "Wait for" not in body
     assert "schemagen: widget table rejected" in body
+
+
+def label_writes(world):
+    return [request for request in world.github_writes() if "/labels" in request.path]
+
+
+def test_a_victim_of_the_base_awaits_testing_and_its_label_does_not_flicker(world):
+    on_master(world.start(GPU, repository={"state_labels": True}), BROKEN)
+    victim = ran(world, BROKEN)
+    assert world.github.labels(victim) == ["pr-awaiting-testing"] and len(label_writes(world)) == 1
+    partly = ran(world, failed_tests("test_a", "test_own"), "bob")
+    assert world.github.labels(partly) == ["pr-work-in-progress"]
+
+
+def test_the_label_follows_the_judgement(world):
+    pull = ran(world.start(GPU, repository={"state_labels": True}), BROKEN)
+    assert world.github.labels(pull) == ["pr-work-in-progress"]
+    on_master(world, BROKEN)
+    assert world.github.labels(pull) == ["pr-awaiting-testing"]
+
+
+def test_a_victim_of_a_flake_awaits_testing(world):
+    learn(world, state_labels=True)
+    assert world.github.labels(ran(world, FLAKE, "cy")) == ["pr-awaiting-testing"]

@@ -92,16 +92,11 @@ def _unless_early(state: JobState, verdict: Verdict) -> Verdict:
         return verdict
     if (retry_cause(state) and state.retries_left > 0) or state.awaits_inspection:
         text = verdict.status.description
-    elif _is_undiagnosed(state):
+    elif state.awaits_diagnosis:
         text = status_description(f"{verdict.status.description}; finding out whether to re-run it")
     else:
         return verdict
     return replace(verdict, status=Status("pending", text, verdict.status.url), news=True)
-
-
-def _is_undiagnosed(state: JobState) -> bool:
-    """Whether the job has failed and its log is still being read."""
-    return state.current is not None and state.current.end.triage_asked and state.diagnosis is None
 
 
 def _final_red(turn: Situation, state: JobState, verdict: Verdict | None) -> Status | None:
@@ -109,7 +104,7 @@ def _final_red(turn: Situation, state: JobState, verdict: Verdict | None) -> Sta
     if turn.pull.is_open:
         return verdict.status if verdict and verdict.status.state in RED else None
     # A pipeline's own red can end the group before the bot has seen the build end.
-    is_settled = not (state.memory.live or state.passed or _is_undiagnosed(state))
+    is_settled = not (state.memory.live or state.passed or state.awaits_diagnosis)
     return (
         turn.memory.merge_group.reds.get(state.job.name) if turn.memory.merge_group and is_settled else None
     )
