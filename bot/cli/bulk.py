@@ -14,7 +14,8 @@ from bot.cli.waiting import progress, wait_until
 from bot.core.messages import count
 from bot.model.commands import Command, Scope
 from bot.service.admin import orders
-from bot.service.admin.orders import Order, Receipt
+from bot.service.admin.new_jobs import select_unbuilt
+from bot.service.admin.orders import NotStored, Order, Receipt
 from bot.service.admin.selection import Selection, select_jobs
 from bot.settings.schema import Settings
 from bot.store.database import Database
@@ -191,6 +192,26 @@ class Requeue(Bulk):
                 f"Left out {count(left, 'older pull request')} that the server has yet to read.", self.as_json
             )
         return None
+
+
+@dataclass(frozen=True)
+class RequeueNewJobs(Requeue):
+    """Starts jobs on the pull requests whose head is older than they are."""
+
+    def command(self, jobs: list[JobReport]) -> Command:
+        return Command("run", "unbuilt", tuple(job.job for job in jobs))
+
+    def caveat(self, jobs: list[JobReport]) -> str:
+        exceptions = (
+            "The server leaves out any that Jenkins has built, that paths skip, or that lack approval."
+        )
+        return f"{super().caveat(jobs)} {exceptions}"
+
+    def _select(self) -> list[JobReport]:
+        try:
+            return select_unbuilt(self.database, self.settings, self.selection.jobs)
+        except NotStored as error:
+            raise click.ClickException(f"nothing was stored: {error}") from error
 
 
 @dataclass(frozen=True)

@@ -49,6 +49,13 @@ wait_option = duration_option("--wait", default="5s", help="How long to wait for
 @click.argument("jobs", metavar="[JOB]...", nargs=-1)
 @click.option("--failed", is_flag=True, help="The failed jobs of every open pull request.")
 @click.option("--stalled", is_flag=True, help="The stalled jobs of every open pull request.")
+@click.option(
+    "--new-job",
+    "new_jobs",
+    multiple=True,
+    metavar="JOB",
+    help="A job that was added after the pull requests' last push; may be repeated.",
+)
 @job_option
 @repo_option
 @click.option(
@@ -82,6 +89,7 @@ def requeue(
     jobs: tuple[str, ...],
     failed: bool,
     stalled: bool,
+    new_jobs: tuple[str, ...],
     only_jobs: tuple[str, ...],
     repos: tuple[str, ...],
     causes: tuple[str, ...],
@@ -99,12 +107,20 @@ def requeue(
 ) -> None:
     """Run jobs again, on one pull request or on many.
 
-    With PR, it starts the JOBs, or `all`, or by default the failed ones. Without PR, --failed or
-    --stalled chooses among all open pull requests; you see the choice and confirm it.
+    With PR, it starts the JOBs, or `all`, or by default the failed ones. Without PR, --failed,
+    --stalled or --new-job chooses among all open pull requests; you see the choice and confirm it.
     """
     by_failure = bool(causes or tests or inherited or agents)
+    if new_jobs:
+        if pull is not None or since is not None or failed or stalled or by_failure or only_jobs or force:
+            raise BadUsage("--new-job chooses by itself among all pull requests; only --repo narrows it")
+        settings = arguments.narrowed(settings_from(config_path), repos)
+        selection = Selection(jobs=arguments.job_names(settings.repositories.values(), new_jobs, ()))
+        with open_database(settings) as database:
+            action = bulk.RequeueNewJobs(database, settings, selection, as_json, force=False)
+            return action.run(actor, dry_run, yes, wait)
     if pull is None and not (failed or stalled or by_failure):
-        choices = "--test, --inherited, --agent, --failed, --stalled or --cause"
+        choices = "--new-job, --test, --inherited, --agent, --failed, --stalled or --cause"
         raise BadUsage(f"name a pull request, or choose among all with {choices}")
     if pull is not None and (stalled or by_failure or since is not None or (failed and (jobs or only_jobs))):
         raise BadUsage("give either a pull request and its jobs, or the options that choose among all")

@@ -6,7 +6,7 @@ from typing import Literal
 
 from bot.settings.schema import Job
 
-Scope = Literal["named", "all", "failed"]
+Scope = Literal["named", "all", "failed", "unbuilt"]
 Mistake = Literal[
     "unknown-job",
     "no-jobs",
@@ -38,6 +38,7 @@ class Outcome(StrEnum):
     NOT_FOR_BASE = "no such job for this base"
     NOT_APPROVED = "not approved"
     NOTHING_FAILED = "nothing failed"
+    NOT_NEEDED = "not needed"
     NOTHING_TO_RUN = "nothing to run"
     NOTHING_TO_APPROVE = "nothing to approve"
     NOTHING_TO_ALLOW = "nothing to allow"
@@ -58,7 +59,7 @@ class Command:
     """One command of a comment or an operator, as the parser understood it."""
 
     verb: str  # `run`, `cancel`, `hint`, or the command's words joined by hyphens
-    scope: Scope = "named"  # `failed` with names: those of them that have failed
+    scope: Scope = "named"  # `failed` or `unbuilt` with names: those of them that are so
     names: tuple[str, ...] = ()  # jobs as configured; anything else as typed
     mistake: Mistake | None = None  # of a hint, whose `names` are the words it did not know
     suggestion: str | None = None  # of a hint: the closest job or command
@@ -77,7 +78,7 @@ class Command:
         text = f"{self.verb} ci" if self.verb in ("run", "cancel") else self.verb.replace("-", " ")
         if listed := ", ".join((*self.names, *self.groups)) or (self.scope if self.scope != "named" else ""):
             text += f" [{listed}]"
-        text += " where failed" if self.scope == "failed" and self.names else ""
+        text += f" where {self.scope}" if self.scope in ("failed", "unbuilt") and self.names else ""
         text += " where inherited" if self.inherited_builds else ""
         text += f" except [{', '.join(self.excluded)}]" if self.excluded else ""
         return text + (" by force" if self.force else "") + (f" {self.reason}" if self.reason else "")

@@ -7,7 +7,7 @@ from bot.core.commands.selection import claim_jobs, objection_to_base
 from bot.core.commands.spec import Call, CommandSpec
 from bot.core.track.job_state import JobState, derive, needs_a_run
 from bot.model.attempts import WantedStart
-from bot.model.commands import Outcome
+from bot.model.commands import Command, Outcome
 from bot.parser.syntax import Syntax
 from bot.settings.schema import Job
 
@@ -26,10 +26,15 @@ def _is_ready(call: Call) -> bool:
     """Whether the paths, the author's trust and the author's role are known, as far as they matter."""
     turn = call.turn
     states = [state for state in derive(turn).values() if call.command.covers(state.job)]
-    paths_unknown = any(state.undecided and not call.command.names_job(state.job) for state in states)
+    paths_unknown = any(state.undecided and not _ignores_paths(call.command, state.job) for state in states)
     trust_unknown = any(state.approval is Approval.UNKNOWN for state in states)
     carry_over_unknown = call.head != turn.pull.head and _author_may_run(call) is None
     return not (paths_unknown or trust_unknown or carry_over_unknown)
+
+
+def _ignores_paths(command: Command, job: Job) -> bool:
+    """Whether the command asks for the job even if the changed files do not concern it."""
+    return command.names_job(job) and command.scope != "unbuilt"
 
 
 def _run(call: Call) -> Outcome:
@@ -51,6 +56,8 @@ def _run(call: Call) -> Outcome:
     chosen = [state for state in derive(turn).values() if _is_chosen(call, state)]
     if not chosen and approves:
         return Outcome.ACCEPTED
+    if not chosen and command.scope == "unbuilt":
+        return Outcome.NOT_NEEDED
     if not chosen:
         lack = "No job has failed" if command.scope == "failed" else "That leaves no job to run"
         call.tell(f"{lack} on {turn.pull.head[:7]}, so I started nothing.")
@@ -76,6 +83,9 @@ def _is_chosen(call: Call, state: JobState) -> bool:
     command = call.command
     if not command.covers(state.job):
         return False
+    if command.scope == "unbuilt":
+        is_decided = state.skipped or state.override or state.memory.cancellation
+        return not (state.attempts or is_decided)
     if command.scope != "failed":
         return command.names_job(state.job) or not (state.job.optional or state.skipped)
     if not (state.counts_overall or command.names):

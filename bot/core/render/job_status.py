@@ -37,7 +37,7 @@ def job_verdicts(turn: Situation) -> dict[str, Verdict]:
         job.name
         for request in turn.waiting_requests
         for command in request.commands
-        if command.verb == "run" and command.scope != "failed"
+        if command.verb == "run" and command.scope in ("named", "all")
         for job in filter(command.covers, turn.jobs)
     }
     verdicts = {name: _verdict(turn, state, name in unverified) for name, state in derive(turn).items()}

@@ -14,7 +14,7 @@ from bot.store.database import Database
 from bot.store.repositories import Project
 from bot.store.work import Key, Priority
 
-SUCCESSES = (Outcome.ACCEPTED, Outcome.NOTHING_FAILED)
+SUCCESSES = (Outcome.ACCEPTED, Outcome.NOTHING_FAILED, Outcome.NOT_NEEDED)
 _RECENT_EVENTS = 200
 
 
