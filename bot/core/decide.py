@@ -13,7 +13,7 @@ from bot.core.plan.rules import BLIND_STOP_RULES
 from bot.core.plan.wanted_starts import follow_problems, settle_wanted_starts, weigh_wanted_starts
 from bot.core.render.comments import CommentEdit, comment_edits
 from bot.core.render.job_status import Verdict, job_verdicts
-from bot.core.render.merge_group import failure_report, without_early_reds
+from bot.core.render.merge_group import failure_report, with_final_reds, without_early_reds
 from bot.core.render.overall import overall_status, with_overall
 from bot.core.render.rows import job_rows
 from bot.core.render.status_writes import check_statuses, status_writes
@@ -124,7 +124,7 @@ def render(turn: Situation, checks: Checks, verdicts: dict[str, Verdict]) -> Ren
     """Works out the statuses, comments, rows and label that the pull request should have."""
     computed = with_overall(turn, verdicts, check_statuses(turn, checks))
     edits, summary_waits = comment_edits(turn, checks, verdicts)
-    rows = job_rows(turn, verdicts, computed)
+    rows = with_final_reds(turn, checks, verdicts, job_rows(turn, verdicts, computed))
     return Rendering(
         status_writes(turn, verdicts, computed), edits, rows, state_label_edit(turn), summary_waits
     )

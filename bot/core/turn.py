@@ -87,6 +87,7 @@ class Decisions:
     events: list[Event] = field(default_factory=list)
     outcomes: dict[int, str] = field(default_factory=dict)  # by request
     ended: list[tuple[Job, Attempt]] = field(default_factory=list)
+    lost: list[tuple[Job, Attempt]] = field(default_factory=list)
     to_diagnose: list[tuple[Job, Attempt]] = field(default_factory=list)
     to_inspect: list[tuple[Job, Attempt]] = field(default_factory=list)
     quarantines: list[Quarantine] = field(default_factory=list)  # new, renewed and ended ones

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from bot.jenkins.http import JenkinsError
@@ -97,7 +97,7 @@ def queue_from(document: Json, session: str = "") -> Queue:
         url = task.get("url") or ""
         if build := build_in(url):
             path, number = build
-            queue.agent_waits.setdefault((path.lower(), number), item.wait)
+            queue.agent_waits.setdefault((path.lower(), number), replace(item.wait, is_idle=True))
         elif _JOB_URL.search(url):  # not job/name/axis=value/, which is part of a running matrix build
             queue.items.setdefault(path_in(url).lower(), []).append(item)
         elif not url and task.get("_class", "").endswith("PlaceholderTask"):

@@ -115,9 +115,10 @@ class Waiting:
     waiting_since: float | None = None
     waiting_for: str = ""
     wait_began_at: float | None = None  # on Jenkins' clock; it tells one wait from the next
-    long_wait: str = (
-        ""  # Jenkins' reason when the wait became a stall; kept so that the status stays the same
-    )
+    age_from: float | None = None  # when the wait began, as nearly as the bot's clock can tell
+    long_wait: str = ""  # Jenkins' reason when the wait became a stall, so that the status stays the same
+    is_idle: bool = False  # at the last look, the running build did nothing but wait for an agent
+    idle_for: float = 0  # in all such waits
 
 
 @dataclass
@@ -131,6 +132,7 @@ class Ending:
     has_conflict: bool = False  # Jenkins could not merge the pull request
     abort_causes: tuple[tuple[str, str], ...] = ()
     triage_asked: bool = False
+    was_lost: bool = False  # Jenkins may show such a build again
     unreported: bool = False  # its pipeline posted `pending` and then no result
 
 
@@ -185,6 +187,11 @@ class Attempt:
     def finished_at(self) -> float:
         """Returns when the bot saw it end, or Jenkins' time for a build from before the bot."""
         return self.started_at + self.end.duration if self.predates_bot else self.end.ended_at
+
+    @property
+    def waited_for_agent(self) -> float:
+        """Returns the part of a finished build's duration in which it did nothing but wait for an agent."""
+        return min(self.wait.idle_for, self.end.duration)
 
     def stopped_as(self, *reasons: StopReason) -> bool:
         """Whether the bot has decided to stop it for one of these reasons."""

@@ -14,6 +14,7 @@ class Wait:
 
     reason: str
     since: float | None = None  # on Jenkins' clock
+    is_idle: bool = False  # a running build waits for an agent, and no branch of it has one
 
     @property
     def is_quiet_down(self) -> bool:

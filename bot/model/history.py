@@ -61,7 +61,7 @@ class TestFailure:
     head: str
     url: str
     started_at: float
-    duration: float = 0
+    duration: float = 0  # without its waits for an agent
     agent: str = ""
     error: str = ""
     passed_url: str = ""

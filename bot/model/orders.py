@@ -66,3 +66,6 @@ class JobRow:
     waiting_for: str = ""
     check_name: str = ""  # where the row is a check's, or that of the overall status
     awaits_approval: bool = False  # it does not start until a committer approves the head
+    waiting_since: float = 0  # where the stall is a wait: when that began
+    skipped: bool = False  # it is green because the changed files do not concern it
+    overridden: bool = False  # it is green by a person's decision

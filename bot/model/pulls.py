@@ -116,6 +116,7 @@ class MergeGroup:
     ahead: tuple[int, ...] = ()  # the others that its commit contains
     reds: dict[str, Status] = field(default_factory=dict)  # what GitHub showed while it was queued, by job
     pending: dict[str, Status] = field(default_factory=dict)  # what GitHub showed last, by context
+    last_reds: dict[str, Status] = field(default_factory=dict)  # likewise
     end: MergeGroupEnd | None = None
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Collection
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, exists, select, update
+from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, case, delete, exists, select, update
 
 from bot.model.attempts import Attempt
 from bot.model.diagnosis import Diagnosis
@@ -17,6 +17,9 @@ from bot.store.schema import builds, failed_tests, pull_jobs, pulls
 MOST_FAILURES = 3000
 IS_OF_BASE = builds.c.number == BASE
 IS_OF_PULL = builds.c.number != BASE
+# A base branch's waits are counted in whole intervals, so they can exceed its duration.
+RUN_TIME = case((builds.c.duration > builds.c.waited_for, builds.c.duration - builds.c.waited_for), else_=0.0)
+LOST = "LOST"  # in place of a result
 OF_ITS_PULL = and_(pulls.c.repository_id == builds.c.repository_id, pulls.c.number == builds.c.number)
 IS_SHOWN_BY_JOB = and_(
     *(pull_jobs.c[name] == builds.c[name] for name in ("repository_id", "number", "job", "url"))
@@ -48,12 +51,16 @@ def add(
         "result": attempt.result or "",
         "url": attempt.url,
         "duration": attempt.end.duration,
+        "waited_for": attempt.waited_for_agent,
         "queued_for": queued_for,
         "base_commit": attempt.base_commit,
         "origin": attempt.origin,
         "stopped": attempt.stop.reason if attempt.stop else "",
         "seen_at": 0 if attempt.predates_bot else attempt.end.ended_at,
     }
+    if attempt.end.was_lost:
+        same = (builds.c.job == job, builds.c.build == attempt.number, builds.c.result == LOST)
+        connection.execute(delete(builds).where(of_pull(builds, repository_id, number), *same))
     connection.execute(upsert(connection.dialect.name, builds).on_conflict_do_nothing(), values)
     failed_before = select(builds.c.id).where(
         of_pull(builds, repository_id, number),
@@ -63,6 +70,37 @@ def add(
     )
     if attempt.passed and connection.execute(failed_before.limit(1)).first():
         ask_to_learn(connection, repository_id, job, attempt.end.ended_at)
+
+
+def add_lost(connection: Connection, repository_id: int, number: int, job: str, attempt: Attempt) -> None:
+    """Stores a build that Jenkins has lost, for the lists. It has no base, so no rule takes it as evidence.
+
+    One that was lost in the queue has the build number 0.
+    """
+    values = {
+        "repository_id": repository_id,
+        "number": number,
+        "job": job,
+        "build": attempt.number or 0,
+        "started_at": attempt.started_at or attempt.seen_at,
+        "commit": attempt.commit if attempt.confirmed else "",
+        "result": LOST,
+        "url": attempt.url,
+        "duration": attempt.end.duration,
+        "waited_for": attempt.waited_for_agent,
+        "origin": attempt.origin,
+        "stopped": attempt.stop.reason if attempt.stop else "lost",
+    }
+    connection.execute(upsert(connection.dialect.name, builds).on_conflict_do_nothing(), values)
+
+
+def add_wait_of_base(
+    connection: Connection, repository_id: int, pipeline: str, branch: str, build: int, seconds: float
+) -> None:
+    """Adds to the time that a base branch's running build has waited for an agent."""
+    line = (builds.c.repository_id == repository_id, builds.c.pipeline == pipeline, builds.c.branch == branch)
+    running = update(builds).where(*line, builds.c.build == build, builds.c.result == "")
+    connection.execute(running.values(waited_for=builds.c.waited_for + seconds))
 
 
 def ask_to_learn(connection: Connection, repository_id: int, job: str, now: float) -> None:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection, Row, case, exists, func, select, update
 
 from bot.core.blame.history import JobHistory
 from bot.model.history import FailedTest, RecordedBuild, ReportedTests, Sequel, TestFailure
-from bot.store.builds import OF_ITS_PULL
+from bot.store.builds import OF_ITS_PULL, RUN_TIME
 from bot.store.database import upsert
 from bot.store.encoding import DIAGNOSIS
 from bot.store.pulls import IS_MERGE_GROUP
@@ -138,7 +138,9 @@ def of_tests(
     """Returns each test's failures since then, newest first, without bad agents' and merge groups'."""
     query = (
         select(
-            *builds.c["id", "number", "job", "base", "commit", "url", "started_at", "duration", "agents"],
+            *builds.c["id", "number", "job", "base", "commit", "url", "started_at"],
+            RUN_TIME,
+            builds.c.agents,
             *failed_tests.c["error", "passed_url"],
             failed_tests.c.flaky & (failed_tests.c.passed_url != ""),  # a mark that names no pass is no proof
             failed_tests.c.retried,

@@ -7,44 +7,60 @@ from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, selec
 
 from bot.core.blame.flakes import WITNESS_COUNTS_FOR, is_known_flaky
 from bot.store import failures
-from bot.store.builds import IS_OF_PULL
+from bot.store.builds import IS_OF_PULL, OF_ITS_PULL, RUN_TIME
 from bot.store.encoding import DIAGNOSIS
+from bot.store.merge_groups import FIRST_NUMBER
 from bot.store.reports import Condition, Names, Page, among, read_page
-from bot.store.schema import builds, failed_tests
+from bot.store.schema import builds, failed_tests, pulls
 from bot.triage.result import Explanation
 
 Ranking = Literal["flakes", "hours"]
 OUTCOMES = ("passed", "failed", "aborted")
-STALL_CAUSES = ("silent", "overdue")
+STALL_CAUSES = ("silent", "overdue", "lost")
 
-_STALLED = builds.c.stopped.in_(STALL_CAUSES)
+STALLED = builds.c.stopped.in_(STALL_CAUSES)
 # Jenkins calls a build that ran out of time, or that the bot stopped as stalled, aborted. Those did not pass.
 # Any other stop says nothing about the job, whatever result the pipeline made of it.
 OUTCOME = case(
     (builds.c.result == "SUCCESS", "passed"),
-    (_STALLED, "failed"),
+    (STALLED, "failed"),
     (builds.c.stopped != "", "aborted"),
     (builds.c.result.in_(("FAILURE", "UNSTABLE")) | (builds.c.cause == "timeout"), "failed"),
     else_="aborted",
 )
 CAUSE = case(
     (OUTCOME != "failed", ""),
-    (_STALLED, builds.c.stopped),
+    (STALLED, builds.c.stopped),
     (builds.c.cause == "", "unknown"),
     else_=builds.c.cause,
 )
-_FIGURES = builds.c["repository_id", "number", "job", "build", "url", "started_at", "duration", "queued_for"]
+_IS_OF_GROUP = builds.c.number >= FIRST_NUMBER
+_QUEUED_PULL = select(func.nullif(pulls.c.queued_pull, 0)).where(OF_ITS_PULL).scalar_subquery()
+_PULL = case((_IS_OF_GROUP, func.coalesce(_QUEUED_PULL, builds.c.number)), else_=builds.c.number)
+_QUEUE_TIME = case(
+    (builds.c.waited_for > 0, func.coalesce(builds.c.queued_for, 0.0) + builds.c.waited_for),
+    else_=builds.c.queued_for,
+)
+_FIGURES = (
+    builds.c.repository_id,
+    _PULL,
+    _IS_OF_GROUP,
+    *builds.c["job", "build", "url", "started_at"],
+    RUN_TIME,
+    _QUEUE_TIME,
+)
 
 
 class PastBuild(NamedTuple):
     repository_id: int
-    number: int  # of the pull request
+    number: int  # of the pull request, also for a build of its merge group
+    in_merge_queue: bool
     job: str
-    build: int
+    build: int  # 0 if it was lost in the queue
     url: str
     started_at: float
-    duration: float
-    queued_for: float | None
+    duration: float  # without its waits for an agent
+    queued_for: float | None  # with them
     outcome: str
     cause: str  # of a failure
 
@@ -125,7 +141,7 @@ def flaky_tests(
     now: float,
 ) -> list[Flaky]:
     """Ranks the tests that have a witness. A build in which several failed counts in full for each."""
-    seconds = case((failed_tests.c.retried, 0.0), else_=builds.c.duration)
+    seconds = case((failed_tests.c.retried, 0.0), else_=RUN_TIME)
     query = _flaky(failed_tests.c.name, seconds, names, since, by)
     query = query.where(failed_tests.c.build_id == builds.c.id, failed_tests.c.flaky)
     rows = connection.execute(query.limit(limit)).all()
@@ -149,7 +165,7 @@ def flaky_jobs(
 ) -> list[Flaky]:
     """Ranks the jobs that flaked, each with the number of all its builds."""
     found = []
-    query = _flaky(builds.c.job, builds.c.duration, names, since, by).where(builds.c.flaky)
+    query = _flaky(builds.c.job, RUN_TIME, names, since, by).where(builds.c.flaky)
     for row in connection.execute(query.limit(limit)).all():
         of_job = (builds.c.repository_id == row[0], builds.c.job == row.job, builds.c.started_at >= since)
         total = connection.execute(select(func.count()).where(*of_job)).scalar_one()
@@ -163,7 +179,7 @@ def _flaky(
     """Returns the query that counts and ranks flakes by this column."""
     flakes = func.count().label("flakes")
     hours = (func.sum(seconds) / 3600).label("hours")
-    pulls_hit = func.count(case((IS_OF_PULL, builds.c.number)).distinct()).label("pulls")
+    pulls_hit = func.count(case((IS_OF_PULL, _PULL)).distinct()).label("pulls")
     order = (flakes.desc(), hours.desc()) if by == "flakes" else (hours.desc(), flakes.desc())
     return (
         select(builds.c.repository_id, name, flakes, pulls_hit, hours)

@@ -8,10 +8,10 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import Connection, Row, func, select
+from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
 
 from bot.model.orders import Event
-from bot.model.pulls import QueueEntry, Removal, queued_pull
+from bot.model.pulls import PullRequest, QueueEntry, Removal, queued_pull
 from bot.settings.merge_queue import for_merge_group
 from bot.store import notes, work
 from bot.store.pulls import IS_MERGE_GROUP, listed, of_pull, put
@@ -35,7 +35,7 @@ def wake(connection: Connection, repository_id: int, entries: Collection[QueueEn
         work.wake(connection, Key("pull", repository_id, number), now, Priority.EVENT)
         if known:
             continue
-        put(connection, repository_id, number, queue_branch=entry.branch)
+        put(connection, repository_id, number, queue_branch=entry.branch, queued_pull=entry.number or 0)
         for row in in_queue(connection, repository_id):
             if entry.number and queued_pull(row.queue_branch) == entry.number:
                 work.wake(connection, Key("pull", repository_id, row.number), now, Priority.EVENT)
@@ -48,6 +48,18 @@ def show_number(connection: Connection, repository_id: int, pull: int, number: i
     if connection.execute(shown).first() is None:
         values = {"repository_id": repository_id, "number": pull, "at": now}
         connection.execute(events.insert(), values | vars(event))
+
+
+def record_newest(connection: Connection, repository_id: int, pull: PullRequest, number: int) -> None:
+    """Makes this group the one that is shown with its pull request, until that is pushed or queued again."""
+    head = case((pulls.c.number == number, pull.head), else_="")
+    connection.execute(update(pulls).where(_of_pull(repository_id, pull.number)).values(queued_head=head))
+
+
+def numbers_of_pull(connection: Connection, repository_ids: Collection[int], pull: int) -> list[Row[Any]]:
+    """Returns the repository and the number of each group that was made for a pull request of this number."""
+    query = select(pulls.c.repository_id, pulls.c.number).where(pulls.c.repository_id.in_(repository_ids))
+    return list(connection.execute(query.where(pulls.c.queued_pull == pull)))
 
 
 def number_of(connection: Connection, repository_id: int, branch: str) -> int | None:
@@ -71,10 +83,7 @@ def record_removal(
     if known and known["at"] > removal.at:
         return
     query = select(pulls.c.number, pulls.c.head, pulls.c.in_queue).where(
-        pulls.c.repository_id == repository_id,
-        IS_MERGE_GROUP,
-        pulls.c.queue_branch.contains(f"/pr-{pull}-"),
-        pulls.c.head != "",
+        _of_pull(repository_id, pull), pulls.c.head != ""
     )
     rows = connection.execute(query.order_by(pulls.c.updated_at.desc(), pulls.c.number.desc())).all()
     newest = rows[0].head if rows else ""
@@ -125,6 +134,11 @@ def as_seen_by(connection: Connection, project: Project, number: int) -> Project
 def on_branch(project: Project, branch: str) -> Project:
     """Returns the project with the settings of the group on this branch."""
     return replace(project, config=for_merge_group(project.config, branch))
+
+
+def _of_pull(repository_id: int, pull: int) -> ColumnElement[bool]:
+    """Returns the condition that a group was made for this pull request."""
+    return (pulls.c.repository_id == repository_id) & (pulls.c.queued_pull == pull)
 
 
 def _next_number(connection: Connection, repository_id: int) -> int:

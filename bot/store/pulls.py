@@ -221,10 +221,10 @@ def with_live_job(connection: Connection, repository_id: int, job: str) -> list[
 
 
 def stalled(connection: Connection, case: str) -> Sequence[Row[Any]]:
-    """Returns the rows of the jobs that are in this kind of stall."""
-    return connection.execute(
-        select(pull_jobs).where(pull_jobs.c.stall != "", pull_jobs.c.stall == case)
-    ).all()
+    """Returns the rows of the jobs that are in this kind of stall, each with its `queued_pull`."""
+    its_pull = and_(pulls.c.repository_id == pull_jobs.c.repository_id, pulls.c.number == pull_jobs.c.number)
+    query = select(pull_jobs, pulls.c.queued_pull).outerjoin_from(pull_jobs, pulls, its_pull)
+    return connection.execute(query.where(pull_jobs.c.stall != "", pull_jobs.c.stall == case)).all()
 
 
 def held(connection: Connection, reason: str) -> Sequence[tuple[int, int, float]]:

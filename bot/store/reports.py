@@ -184,8 +184,9 @@ def pull(connection: Connection, names: Names, repository_id: int, number: int) 
 def stalls(
     connection: Connection, names: Names, limit: int | None, *conditions: Condition, offset: int = 0
 ) -> Page[JobReport]:
-    """Returns a page of the stalled jobs, oldest first."""
-    return jobs_where(connection, names, limit, IS_STALLED, *conditions, offset=offset)
+    """Returns a page of the stalled jobs, oldest first. A wait's age counts from its beginning."""
+    since = case((pull_jobs.c.waiting_since > 0, pull_jobs.c.waiting_since), else_=pull_jobs.c.stalled_since)
+    return jobs_where(connection, names, limit, IS_STALLED, *conditions, offset=offset, since=since)
 
 
 def held_starts(

@@ -99,10 +99,13 @@ pulls = Table(
     _time("base_changed_at"),
     _time("reviews_at"),
     _text("queue_branch"),  # set for a merge group
+    _count("queued_pull"),  # the pull request that a merge group was made for
+    _text("queued_head"),  # that pull request's head at the time; empty once it has a newer group
     _text("memory"),
     Index("pulls_by_head", "repository_id", "head"),
     Index("pulls_by_update", "is_open", "updated_at"),
     Index("pulls_by_queue_branch", "repository_id", "queue_branch"),
+    Index("pulls_by_queued_pull", "repository_id", "queued_pull"),
     Index("pulls_in_queue", "in_queue", "repository_id"),
     Index("pulls_waiting", "waiting_since", **_where("waiting_starts > 0")),
 )
@@ -126,6 +129,9 @@ pull_jobs = Table(
     _text("waiting_for"),  # Jenkins' reason, where the stall is a wait
     _text("check_name"),  # empty for a job
     _flag("awaits_approval"),
+    _time("waiting_since"),  # where the stall is a wait
+    _flag("skipped"),
+    _flag("overridden"),
     Index("pull_jobs_stalled", "stall", **_where("stall <> ''")),
     Index("pull_jobs_held", "hold", **_where("hold <> ''")),
     Index("pull_jobs_live", "live", "repository_id", "job"),
@@ -211,12 +217,13 @@ builds = Table(
     _text("result"),
     _text("url"),
     _time("duration"),
+    _time("waited_for"),  # the part of its duration in which it only waited for an agent
     Column("queued_for", Double),  # unknown for a build that the bot never saw in the queue
     _text("cause"),
     _text("diagnosis"),
     _text("base_commit"),  # that it merged, if known
     _text("origin"),
-    _text("stopped"),  # the bot's reason for stopping it
+    _text("stopped"),  # the bot's reason for stopping it, or "lost"
     _flag("inherited"),  # all of its failure is the base branch's too
     _flag("flaky"),  # it failed by chance
     _text("passed_url"),  # of the job's pass that followed
@@ -233,6 +240,7 @@ builds = Table(
     Index("builds_of_branch", "repository_id", "pipeline", "branch", "started_at"),
     Index("builds_by_job", "repository_id", "job", "started_at"),
     Index("builds_by_age", "started_at"),
+    Index("builds_by_stop", "stopped", "started_at"),
     Index("builds_flaky", "flaky", "started_at"),
     sqlite_autoincrement=True,
 )

@@ -183,6 +183,8 @@ def save(connection: Connection, stored: Stored, turn: Turn) -> None:
     # A job that returns under a new name has no row yet for the build that is to be diagnosed.
     for job, attempt in (*turn.out.ended, *turn.out.to_diagnose):
         builds.add(connection, repository_id, number, turn.pull.base, job.name, attempt)
+    for job, attempt in turn.out.lost:
+        builds.add_lost(connection, repository_id, number, job.name, attempt)
     for job, attempt in turn.out.to_diagnose:
         key = work.Key("diagnose", repository_id, number, f"{attempt.number} {job.name}")
         work.wake(connection, key, turn.now)
@@ -197,6 +199,7 @@ def save(connection: Connection, stored: Stored, turn: Turn) -> None:
     stored.check_records = dict(turn.checks)
     turn.out.events = []
     turn.out.ended = []
+    turn.out.lost = []
     turn.out.to_diagnose = []
     turn.out.to_inspect = []
     turn.out.quarantines = []

@@ -6,13 +6,13 @@ from statistics import median
 
 from sqlalchemy import Connection, func, select
 
-from bot.model.pulls import queued_pull
-from bot.store.builds import IS_OF_PULL
+from bot.store.builds import IS_OF_PULL, RUN_TIME
 from bot.store.reports import Names
 from bot.store.schema import builds, events, pulls
 
 # A build that Jenkins started by itself is nearly always a push's.
 _CAUSES = {"foreign": "push", "never started": "push", "confirm": "confirmation", "": "unknown"}
+_SECONDS = RUN_TIME.label("seconds")
 SAVINGS = ("paths", "approval", "outdated")
 
 
@@ -32,20 +32,20 @@ class Saving:
 
 
 def costs(connection: Connection, names: Names, since: float) -> list[Cost]:
-    """Returns the hours of each build since then. A merge group's builds count for its pull request."""
+    """Returns the hours that each build ran since then. A merge group's builds count for its pull request."""
     its_pull = (pulls.c.repository_id == builds.c.repository_id) & (pulls.c.number == builds.c.number)
     query = (
-        select(*builds.c["repository_id", "number", "job", "origin", "duration"], pulls.c.queue_branch)
+        select(*builds.c["repository_id", "number", "job", "origin"], _SECONDS, pulls.c.queued_pull)
         .select_from(builds.outerjoin(pulls, its_pull))
         .where(builds.c.repository_id.in_(names), builds.c.started_at >= since, IS_OF_PULL)
     )
     return [
         Cost(
             names[row.repository_id],
-            queued_pull(row.queue_branch or "") or row.number,
+            row.queued_pull or row.number,
             row.job,
             _CAUSES.get(row.origin, row.origin),
-            row.duration / 3600,
+            row.seconds / 3600,
         )
         for row in connection.execute(query)
     ]
@@ -70,20 +70,20 @@ def savings(connection: Connection, names: Names, since: float) -> dict[str, Sav
     for (cause, repository_id, job), count in counts.items():
         spared[cause] += [usual.get((repository_id, job), 0)] * count
     stopped = (builds.c.stopped.in_(("outdated", "closed")), builds.c.started_at >= since)
-    query = select(*builds.c["repository_id", "job", "duration"]).where(
+    query = select(*builds.c["repository_id", "job"], _SECONDS).where(
         *stopped, builds.c.repository_id.in_(names)
     )
     for row in connection.execute(query):
-        spared["outdated"].append(max(0, usual.get((row.repository_id, row.job), 0) - row.duration))
+        spared["outdated"].append(max(0, usual.get((row.repository_id, row.job), 0) - row.seconds))
     return {cause: Saving(len(spared[cause]), sum(spared[cause]) / 3600) for cause in SAVINGS}
 
 
 def _usual_seconds(connection: Connection, names: Names) -> dict[tuple[int, str], float]:
-    """Returns the median time of each job's builds that ran to a result of their own."""
-    query = select(*builds.c["repository_id", "job", "duration"]).where(
+    """Returns the median run time of each job's builds that ran to a result of their own."""
+    query = select(*builds.c["repository_id", "job"], _SECONDS).where(
         IS_OF_PULL, builds.c.repository_id.in_(names), builds.c.result.in_(("SUCCESS", "FAILURE", "UNSTABLE"))
     )
     durations = defaultdict(list)
     for row in connection.execute(query):
-        durations[row.repository_id, row.job].append(row.duration)
+        durations[row.repository_id, row.job].append(row.seconds)
     return {job: median(seconds) for job, seconds in durations.items()}

@@ -57,7 +57,7 @@ def test_a_stall_keeps_its_age_through_an_outage_and_follows_jenkins_reason(worl
     world.jenkins.restart(downtime=40)
     wait.why = "gpu-3 is offline"
     world.wait(10 * 60)
-    assert re.search("gpu-3 is offline 2[789] min ago", words(world.client.get("/stalls")))
+    assert re.search("gpu-3 is offline (29|30) min ago", words(world.client.get("/stalls")))
 
 
 def test_an_outage_is_shown_without_asking_either_service(world, pull):

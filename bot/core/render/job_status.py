@@ -16,6 +16,7 @@ from bot.settings.jobpaths import job_path, page_url
 from bot.text import duration, status_description
 
 RESULT_STATES: dict[str | None, State] = {"SUCCESS": "success", "FAILURE": "failure", "UNSTABLE": "failure"}
+SHORTEST_WAIT_TOLD = 60  # seconds
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,7 @@ class Verdict:
     news: bool = False  # it says something that only the bot knows, so a foreign status cannot stand in
     placeholder: bool = False  # there is no build to report yet
     waiting_for: str = ""  # Jenkins' present reason, where the stall is a wait
+    waiting_since: float = 0  # and when that wait began
     awaits_approval: bool = False  # only a committer can get it started
 
 
@@ -47,7 +49,7 @@ def job_verdicts(turn: Situation) -> dict[str, Verdict]:
 def result_status(turn: Situation, state: JobState, attempt: Attempt) -> Status:
     """Returns the status of an attempt that is over."""
     if attempt.passed:
-        return _status("success", f"Passed in {duration(attempt.end.duration)}", attempt.url)
+        return _status("success", _passed(attempt), attempt.url)
     base = turn.pull.base
     reason = attempt.end.reason if turn.repository.quote_logs else attempt.end.public_reason
     follow_up = _follow_up(state) if attempt is state.current else ""
@@ -69,6 +71,14 @@ def result_status(turn: Situation, state: JobState, attempt: Attempt) -> Status:
         text = "Not built" if attempt.result == "NOT_BUILT" else "Aborted"
         text += f": {reason}" if reason else ""
     return _status(result, text, attempt.url)
+
+
+def _passed(attempt: Attempt) -> str:
+    """Says how long a passed build ran, and how long it waited for an agent if that is worth telling."""
+    waited = attempt.waited_for_agent
+    if waited < SHORTEST_WAIT_TOLD:
+        return f"Passed in {duration(attempt.end.duration)}"
+    return f"Passed in {duration(attempt.end.duration - waited)}, and waited {duration(waited)} for an agent"
 
 
 def _status(state: State, description: str, url: str) -> Status:
@@ -146,9 +156,12 @@ def _live(state: JobState, attempt: Attempt, url: str) -> Verdict:
         text = f"Paused by quiet-down: {attempt.wait.waiting_for}"
     else:
         text = ("Running" if attempt.phase == "running" else "Queued") + messages.origin(attempt)
-    waiting_for = (attempt.wait.waiting_for or attempt.wait.long_wait) if stall == "waiting" else ""
     news = bool(stall or attempt.stop) or is_paused(attempt)
-    return Verdict(_status("pending", text, url), attempt, stall, news, waiting_for=waiting_for)
+    verdict = Verdict(_status("pending", text, url), attempt, stall, news)
+    if stall != "waiting":
+        return verdict
+    reason = attempt.wait.waiting_for or attempt.wait.long_wait
+    return replace(verdict, waiting_for=reason, waiting_since=attempt.wait.age_from or 0)
 
 
 def _follow_up(state: JobState) -> str:
@@ -180,10 +193,10 @@ def _unstarted(turn: Situation, state: JobState, page: str) -> Verdict | None:
         return Verdict(_status("pending", text, page), placeholder=True)
     if not state.starts_automatically:
         return None
-    umbrella_wait = next(filter(None, (each.wait.long_wait for each in umbrella_attempts(turn))), "")
-    if umbrella_wait and not state.unmet and not memory.hold:
-        status = _status("pending", f"Waiting: {umbrella_wait}", page)
-        return Verdict(status, stall="waiting", placeholder=True, waiting_for=umbrella_wait)
+    wait = next((each.wait for each in umbrella_attempts(turn) if each.wait.long_wait), None)
+    if wait and not state.unmet and not memory.hold:
+        verdict = Verdict(_status("pending", f"Waiting: {wait.long_wait}", page), placeholder=True)
+        return replace(verdict, stall="waiting", waiting_for=wait.long_wait, waiting_since=wait.age_from or 0)
     return Verdict(_status("pending", _what_it_waits_for(turn, state), page), placeholder=True)
 
 

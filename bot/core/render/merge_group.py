@@ -11,10 +11,12 @@ from bot.core.render.job_status import Verdict
 from bot.core.track.job_state import JobState, derive
 from bot.core.track.merge_group import RED
 from bot.core.turn import Situation
+from bot.model.orders import JobRow
 from bot.model.pulls import MergeGroup, Status
 from bot.text import code, status_description
 
 MOST_NAMED = 10
+TIMEOUT_ROW = "(timeout)"  # no job can have this name
 
 
 def without_early_reds(turn: Situation, verdicts: dict[str, Verdict]) -> dict[str, Verdict]:
@@ -51,6 +53,39 @@ def failure_report(turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapp
     shown = [each for at, each in enumerate(sections) if sum(map(len, sections[:at])) < DETAILS_BUDGET]
     advice = "If GitHub has removed this pull request from the queue, add it again for another try."
     return "\n\n".join([opening, *shown, advice])
+
+
+def with_final_reds(
+    turn: Situation,
+    checks: Sequence[Check[Any]],
+    verdicts: Mapping[str, Verdict],
+    rows: dict[str, JobRow],
+) -> dict[str, JobRow]:
+    """Marks as failed the rows that say why a group has left the queue, and adds those that are missing."""
+    group = turn.memory.merge_group
+    if group is None or turn.pull.is_open or group.end == "pull closed":
+        return rows
+    failed = {}
+    for name, state in derive(turn).items():
+        if red := _final_red(turn, state, verdicts.get(name)):
+            row = rows.get(name, JobRow())
+            failed[name] = replace(row, failed=True) if row.cause else _failed_row(turn, red, row)
+    for check in checks:
+        if red := group.last_reds.get(check.context(turn.settings).lower()):
+            failed[check.row] = _failed_row(turn, red, JobRow(check_name=check.name))
+    if _timeout_report(turn, group):
+        doubt = "" if group.end == "timed out" else "probably "
+        red = Status("error", f"It left the queue, {doubt}because CI took too long", turn.pull.url)
+        failed[TIMEOUT_ROW] = _failed_row(turn, red, JobRow(check_name="timeout"))
+    return rows | failed
+
+
+def _failed_row(turn: Situation, red: Status, row: JobRow) -> JobRow:
+    """Copies a red status into a row."""
+    changed_at = row.changed_at or turn.now
+    return replace(
+        row, state=red.state, description=red.description, url=red.url, failed=True, changed_at=changed_at
+    )
 
 
 def _timeout_report(turn: Situation, group: MergeGroup) -> str:

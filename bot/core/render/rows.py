@@ -39,8 +39,11 @@ def _with_verdict(turn: Situation, state: JobState, verdict: Verdict, row: JobRo
         row = replace(row, hold="missing")
     if turn.pull.is_open:
         row = replace(row, stall=verdict.stall, failed=state.failed and not state.memory.wanted)
+    if row.state == "success" and attempt is None:
+        row = replace(row, skipped=state.override is None, overridden=state.override is not None)
     if row.stall:
         row = replace(row, stalled_since=turn.now, waiting_for=verdict.waiting_for)
+        row = replace(row, waiting_since=verdict.waiting_since)
     if attempt and state.diagnosis:
         row = replace(row, cause=state.diagnosis.cause)
     if verdict.awaits_approval:

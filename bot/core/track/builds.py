@@ -1,6 +1,6 @@
 """Matching what Jenkins shows to the attempts that the bot knows, and adopting the rest."""
 
-from bot.core.track.stalls import discount_gap, follow_wait, pause_timers, watch_running
+from bot.core.track.stalls import count_idle_time, discount_gap, follow_wait, pause_timers, watch_running
 from bot.core.turn import Turn
 from bot.model.attempts import Attempt, JobMemory, Phase
 from bot.model.builds import Build, JobFacts, QueueItem, UnreadableJob, tells_of_conflict
@@ -47,7 +47,7 @@ def _track(turn: Turn, job: Job, memory: JobMemory, facts: JobFacts) -> None:
             seen.add(found.id)
             found.watch.missing_since = None
             found.trigger.queued_at = found.trigger.queued_at or item.wait.since
-            follow_wait(found, item.wait, turn.now)
+            follow_wait(found, item.wait, turn.now, memory.looked_at or 0)
     for attempt in memory.live:
         if attempt.id not in seen:
             _miss(turn, job, memory, attempt, facts)
@@ -162,10 +162,12 @@ def _follow_build(turn: Turn, job: Job, attempt: Attempt, facts: JobFacts, build
     attempt.result = build.result
     attempt.aborting = build.aborting
     attempt.watch.missing_since = None
+    last_look = turn.memory.job(job.name).looked_at or 0
     if build.building:
         _enter(turn, attempt, "running")
-        watch_running(attempt, build, facts, turn.now)
+        watch_running(turn, attempt, build, facts, last_look)
         return
+    count_idle_time(attempt, False, turn.now, last_look, turn.settings.watchdog.interval)
     attempt.end.duration = build.duration
     attempt.end.abort_causes = build.abort_causes
     unwanted = attempt.stopped_as("duplicate", "cancelled", "closed", "outdated", "unapproved")
@@ -231,7 +233,10 @@ def _miss(turn: Turn, job: Job, memory: JobMemory, attempt: Attempt, facts: JobF
         _end(turn, attempt, "finished", "" if facts.exists else "its job no longer exists in Jenkins")
     else:
         _end(turn, attempt, "lost")
+        attempt.end.was_lost = True
+        attempt.end.duration = attempt.watch.ran_for + attempt.wait.idle_for
         if not job.is_umbrella:
+            turn.out.lost.append((job, attempt))
             turn.log("stall", "Lost: neither Jenkins' queue nor its builds hold it", job, case="lost")
     return None
 

@@ -50,7 +50,7 @@ def follow_merge_group(turn: Turn, known: PullRequest | None) -> None:
     memory.due_since = max(memory.due_since or turn.now, *turn.records.installation.jobs_since.values())
     statuses = turn.look.statuses
     if known and not known.is_open and turn.pull.is_open:
-        group = replace(group, reds={}, pending={})
+        group = replace(group, reds={}, pending={}, last_reds={})
         memory.told = []
         memory.spared = {}
         for job in memory.every_job:
@@ -62,7 +62,8 @@ def follow_merge_group(turn: Turn, known: PullRequest | None) -> None:
         reds = {name: status for name, status in shown.items() if status and status.state in RED}
         pending = {context: status for context, status in statuses.items() if status.state == "pending"}
         pending.pop((turn.repository.overall_context or "").lower(), None)
-        group = replace(group, reds=group.reds | reds, pending=pending)
+        last_reds = {context: status for context, status in statuses.items() if status.state in RED}
+        group = replace(group, reds=group.reds | reds, pending=pending, last_reds=last_reds)
     memory.merge_group = group
     _look_again_for_late_builds(turn, known)
 

@@ -2,7 +2,7 @@
 
 from bot.core.track.job_state import JobState, derive, umbrella_attempts
 from bot.core.turn import Situation, Turn
-from bot.model.attempts import Attempt
+from bot.model.attempts import Attempt, Waiting
 from bot.model.builds import INPUT_WAIT, Build, JobFacts, Wait
 from bot.settings.jobpaths import build_in, job_path
 from bot.settings.schema import Job
@@ -29,8 +29,9 @@ def discount_gap(attempt: Attempt, gap: float, interval: float) -> None:
         attempt.stop.mark_sent(attempt.stop.last_step_at + skipped)
 
 
-def follow_wait(attempt: Attempt, wait: Wait | None, now: float) -> None:
-    """Records what the attempt waits for. A wait is timed from the look that first shows it."""
+def follow_wait(attempt: Attempt, wait: Wait | None, now: float, last_look: float) -> None:
+    """Records what the attempt waits for. For its limit, a wait is timed from the first look to show it."""
+    attempt.wait.age_from = _beginning(attempt.wait, wait, now, last_look) if wait else None
     earlier = attempt.wait.wait_began_at
     attempt.wait.wait_began_at = wait.since if wait else None
     attempt.wait.is_paused = wait is not None and wait.is_quiet_down
@@ -46,13 +47,40 @@ def follow_wait(attempt: Attempt, wait: Wait | None, now: float) -> None:
         attempt.wait.waiting_since = min(now, attempt.wait.waiting_since + (wait.since - earlier))
 
 
+def _beginning(known: Waiting, wait: Wait, now: float, last_look: float) -> float:
+    """Returns when a wait began, on the bot's clock.
+
+    Jenkins' clock may be wrong, so its time counts only if it lies between this look and the last one.
+    """
+    if known.waiting_since is None or known.age_from is None:
+        return min(known.waiting_since or now, max(wait.since or now, last_look))
+    if wait.since is None or known.wait_began_at is None:
+        return known.age_from
+    return min(now, known.age_from + (wait.since - known.wait_began_at))
+
+
+def count_idle_time(attempt: Attempt, is_idle: bool, now: float, last_look: float, interval: float) -> None:
+    """Adds up the time in which a build did nothing but wait for an agent.
+
+    Jenkins does not say when a wait ended, so it counts until halfway between the two looks around its end.
+    """
+    wait = attempt.wait
+    began_at = wait.age_from if is_idle and wait.age_from is not None else now
+    if wait.is_idle and began_at > last_look:
+        wait.idle_for += min(began_at - last_look, interval) / 2
+    if is_idle:
+        wait.idle_for += max(0, now - max(began_at, last_look))
+    wait.is_idle = is_idle
+
+
 def is_paused(attempt: Attempt) -> bool:
     """Whether Jenkins' quiet-down keeps it from going on."""
     return attempt.wait.waiting_since is not None and attempt.wait.is_paused
 
 
-def watch_running(attempt: Attempt, build: Build, facts: JobFacts, now: float) -> None:
-    """Adds the time since the last look to its run time, and since the last probe to its silence."""
+def watch_running(turn: Turn, attempt: Attempt, build: Build, facts: JobFacts, last_look: float) -> None:
+    """Adds the time since the last look to its run time or wait, and since the last probe to its silence."""
+    now = turn.now
     if facts.pause_unknown:
         return pause_timers(attempt)
     was_waiting = attempt.wait.waiting_since is not None
@@ -62,7 +90,10 @@ def watch_running(attempt: Attempt, build: Build, facts: JobFacts, now: float) -
         attempt.wait.awaits_input = probe.awaits_input
         attempt.wait.child_wait = probe.child_wait
         attempt.wait.child_wait_seen_at = now if probe.child_wait else 0
-    follow_wait(attempt, build.wait or _probed_wait(attempt), now)
+    wait = build.wait or _probed_wait(attempt)
+    follow_wait(attempt, wait, now, last_look)
+    is_idle = wait is not None and wait.is_idle
+    count_idle_time(attempt, is_idle, now, last_look, turn.settings.watchdog.interval)
     waited = was_waiting or attempt.wait.waiting_since is not None
     if attempt.watch.watched_at is not None and not waited:
         attempt.watch.ran_for += now - attempt.watch.watched_at
@@ -91,7 +122,8 @@ def _probed_wait(attempt: Attempt) -> Wait | None:
     """Returns the wait that the last probe found."""
     if attempt.wait.awaits_input:
         return INPUT_WAIT
-    return Wait(attempt.wait.child_wait) if attempt.wait.child_wait else None
+    reason = attempt.wait.child_wait
+    return Wait(reason, is_idle=reason != INPUT_WAIT.reason) if reason else None
 
 
 def start_deadline(turn: Situation, state: JobState) -> float:

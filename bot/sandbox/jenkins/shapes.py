@@ -258,7 +258,7 @@ class Shapes:
 
     def computers(self) -> Bean:
         """The first agent has an executor for each build that holds one."""
-        builds = (b for b in self.jenkins.history if b.holds_executor or (b.building and not b.agent_waits))
+        builds = (b for b in self.jenkins.history if b.holds_executor or b.has_agent)
         java_class = f"{WORKFLOW}.support.steps.ExecutorStepExecution$PlaceholderTask$PlaceholderExecutable"
         held = [Bean(java_class, {"url": self.jenkins.root_url + build.path}) for build in builds]
         executors = [Bean(None, {"currentExecutable": each}) for each in (*held, None)]

@@ -253,6 +253,11 @@ class Build:
         return self.ended_at is None
 
     @property
+    def has_agent(self) -> bool:
+        """Whether it runs and waits for no agent, or a parallel branch logs while another waits."""
+        return self.building and (not self.agent_waits or self.next_line_at is not None)
+
+    @property
     def path(self) -> str:
         return f"{self.job.path}{self.number}/"
 

@@ -16,6 +16,7 @@ from bot.model.attempts import Attempt, JobMemory, Watch
 from bot.model.builds import Build, JobFacts, Probe, UnreadableJob
 from bot.model.memory import Memory
 from bot.service.runtime.context import Bot
+from bot.service.tasks.agent_waits import with_builds_at_work
 from bot.service.tasks.sweep_jenkins import cutoff_key, read_cutoffs
 from bot.settings.jobpaths import job_path
 from bot.settings.schema import Job
@@ -72,6 +73,7 @@ class JenkinsLook:
         except JenkinsError as error:
             self.cancel()
             return {job.name: UnreadableJob(str(error), outage=True) for job in self._jobs}
+        queue = with_builds_at_work(self._bot, queue)
         pending: list[Future[Any]] = [*self._readings.values(), *filter(None, [self._paused])]
         done, _ = wait(pending, STRAGGLER_SECONDS if self._hurried else None)
         paused = self._paused.result() if self._paused and self._paused in done else None

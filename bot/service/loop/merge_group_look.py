@@ -14,7 +14,7 @@ from bot.model.memory import Memory
 from bot.model.pulls import MergeGroup, PullRequest, QueueEntry, queued_pull
 from bot.service.checks.listing import CHECKS, CODECS
 from bot.service.runtime.context import Bot
-from bot.store import checks, merge_groups, pulls
+from bot.store import checks, merge_groups, pulls, work
 from bot.store.turns import Stored
 
 
@@ -135,6 +135,8 @@ def _first_seen(
     ahead = merging.entries_ahead(bot.repository(stored.project), entry, entries)
     if own:
         with bot.database.write() as connection:
+            work.lock_several(connection)
+            merge_groups.record_newest(connection, stored.project.id, own, stored.number)
             merge_groups.show_number(connection, stored.project.id, own.number, stored.number, now)
     pull = PullRequest(
         number=stored.number,

@@ -6,7 +6,9 @@ from collections.abc import Iterator
 from bot.jenkins import logs, reading
 from bot.jenkins.addresses import BuildRef
 from bot.jenkins.http import JenkinsError
+from bot.jenkins.shapes import Queue
 from bot.service.runtime.context import Bot
+from bot.service.tasks import agent_waits
 from bot.settings.jobpaths import pull_number, watched_jobs
 from bot.settings.schema import Job
 from bot.store import incidents, notes
@@ -19,22 +21,26 @@ CHECK_EVERY_INTERVALS = 4
 log = logging.getLogger(__name__)
 
 
-def watch_executors(bot: Bot, projects: list[Project]) -> None:
+def watch_executors(bot: Bot, projects: list[Project], queue: Queue) -> None:
     """Keeps an incident open for each executor that a finished build still occupies.
 
-    It takes two readings, since a build frees its agent a moment late.
+    It takes two readings, since a build frees its agent a moment late. The same reading tells which of the
+    builds that wait for an agent have another.
     """
     with bot.database.read() as connection:
         checked_at, suspected = notes.read(connection, LAST_CHECK) or (0, [])
     if bot.now() < checked_at + (1 if suspected else CHECK_EVERY_INTERVALS) * bot.settings.watchdog.interval:
         return
     jobs = [job for project in projects if not project.config.shadow for job in watched_jobs(project.config)]
+    busy: list[tuple[str, str, int]] = []
     try:
-        held = dict(_held(bot, jobs))
+        busy = sorted(set(reading.busy_executors(bot.jenkins))) if jobs else []
+        held = dict(_held(bot, jobs, busy))
     except JenkinsError as error:
         log.warning("The executors cannot be read: %s", error)
         held = None
     with bot.database.write() as connection:
+        agent_waits.record_builds_at_work(connection, queue, busy)
         announced = incidents.open_keys(connection, HELD_EXECUTOR)
         notes.write(connection, LAST_CHECK, [bot.now(), sorted((held or {}).keys() - announced)])
         if held is not None:
@@ -44,9 +50,9 @@ def watch_executors(bot: Bot, projects: list[Project]) -> None:
                 incidents.begin(connection, HELD_EXECUTOR, held[key], bot.now(), key)
 
 
-def _held(bot: Bot, jobs: list[Job]) -> Iterator[tuple[str, str]]:
+def _held(bot: Bot, jobs: list[Job], busy: list[tuple[str, str, int]]) -> Iterator[tuple[str, str]]:
     """Yields an incident's key and text for each executor that a finished build still occupies."""
-    for agent, path, number in sorted(set(reading.busy_executors(bot.jenkins))) if jobs else ():
+    for agent, path, number in busy:
         if any(_may_have_ended(bot, job, path, number) for job in jobs):
             build = logs.read_build(bot.jenkins, BuildRef(path, number))
             if build and not build.building:

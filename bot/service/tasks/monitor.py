@@ -61,7 +61,9 @@ def _follow_waits(bot: Bot, connection: Connection, now: float) -> None:
     reasons = {}
     for row in pulls.stalled(connection, WAITING):
         if row.repository_id in names:
-            text = f"{row.description} (first seen on {names[row.repository_id]}#{row.number}, {row.job})"
+            pull = f"{names[row.repository_id]}#{row.queued_pull or row.number}"
+            place = f"{pull} in the merge queue" if row.queued_pull else pull
+            text = f"{row.description} (first seen on {place}, {row.job})"
             reasons[WAITING + " " + re.sub(r"\d+", "", row.waiting_for)] = text
     announced = incidents.open_keys(connection, WAITING)
     for key in announced - reasons.keys():

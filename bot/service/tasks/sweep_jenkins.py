@@ -11,6 +11,7 @@ from bot.jenkins.http import JenkinsError
 from bot.jenkins.shapes import Queue
 from bot.model.orders import JobRow
 from bot.service.runtime.context import Bot
+from bot.service.tasks.agent_waits import count_waits_of_bases
 from bot.service.tasks.blame import base_builds
 from bot.service.tasks.executors import watch_executors
 from bot.settings.jobpaths import job_path, watched_jobs
@@ -71,7 +72,8 @@ def discover(bot: Bot, lease: Lease) -> float:
             notes.write(connection, WATERMARKS, marks.watermarks)
             notes.write(connection, CUTOFFS, marks.cutoffs)
             notes.write(connection, BRANCHES, marks.branches)
-    watch_executors(bot, projects)
+    watch_executors(bot, projects, queue)
+    count_waits_of_bases(bot, projects, queue)
     return bot.now() + interval
 
 
