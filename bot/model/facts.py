@@ -59,6 +59,7 @@ class Sibling:
     base: str
     verdicts: Mapping[str, Status] | None  # by job; None until its builds have been looked at
     is_judged: bool = True  # False for one from before the bot on which nothing has been asked
+    has_shared_statuses: bool = False  # it knows that it has to take over those that a sibling leaves
 
 
 @dataclass(frozen=True)

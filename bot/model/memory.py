@@ -67,6 +67,7 @@ class Memory:
     confused_reactions: list[int] = field(default_factory=list)  # comments whose reply was past the caps
     standing_comments: dict[str, StandingComment] = field(default_factory=dict)
     checks_wanted: bool = False  # a command asked for them, although the pull request is older than the bot
+    has_shared_statuses: bool = False  # with a judged pull request that has its head and its base
     acceptances: list[Acceptance] = field(default_factory=list)  # of the checks' findings
     labels: LabelMemory = field(default_factory=LabelMemory)
     consents: Consents = field(default_factory=Consents)

@@ -154,11 +154,9 @@ def others_on(
         looked = other.looked_head == other.head
         reported |= {(other.head, job) for job in (verdicts if looked else stored.project.config.jobs)}
         if other.head == memory.pull.head:
-            is_judged = (
-                other.base == memory.pull.base
-                or pulls.memory_of(connection, stored.project.id, other.number).is_judged
-            )
-            siblings.append(Sibling(other.number, other.base, verdicts if looked else None, is_judged))
+            its = pulls.memory_of(connection, stored.project.id, other.number)
+            shown = verdicts if looked else None
+            siblings.append(Sibling(other.number, other.base, shown, its.is_judged, its.has_shared_statuses))
     return tuple(siblings), frozenset(reported)
 
 

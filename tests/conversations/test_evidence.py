@@ -155,3 +155,22 @@ def test_no_overall_green_is_written_while_a_job_cannot_be_read(world):
     hide_a_newer_build(world, pull)
     world.finish(pull, "lint")
     assert world.states(pull)["all"] == "pending"
+
+
+@pytest.mark.parametrize("leaves_by", ["closing", "a push"])
+def test_an_old_pull_request_does_not_keep_the_greens_of_a_newer_one_with_its_head_and_base(world, leaves_by):
+    world.github.push_branch(world.repo, "master", {"requirements.txt": "numpy==2.0\n"})
+    old = world.github.open_pull(world.repo, files={"requirements.txt": "numpy==1.0\n"})
+    world.start({"unit": {}}, repository={"overall_context": "all", "override": ["committer"]})
+    new = world.open_pull(head=old.head)
+    world.decide(new, "allow downgrade")
+    world.decide(new, "override [unit] no agents")
+    assert {status.state for status in world.github.statuses(old).values()} == {"success"}
+    assert world.github.comments(old, "ci-bot") == []
+    if leaves_by == "closing":
+        world.github.close(new)
+    else:
+        world.push(new)
+    world.wait(10)
+    assert world.states(old) == {"unit": "pending", "all": "failure"}
+    assert world.status(old, "dependencies").state == "failure" and world.triggers() == []

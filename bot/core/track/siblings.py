@@ -7,18 +7,36 @@ from bot.model.pulls import Status
 
 
 def follow_siblings(turn: Turn) -> None:
-    """Starts judging an older pull request as soon as another base's results could pass for its own."""
-    others = on_other_bases(turn)
-    if not others or not turn.pull.is_open:
+    """Starts judging an older pull request as soon as another's results could wrongly pass for its own.
+
+    Those for another base could at once. Those for the same base could when nobody keeps them true any more.
+    """
+    memory = turn.memory
+    if not turn.pull.is_open:
         return
-    states = derive(turn).values()
-    is_reported = any(state.is_managed for state in states)
-    if is_reported or turn.wants_checks or any(other.is_judged for other in others):
-        turn.memory.checks_wanted = True
+    is_kept_true = any(other.is_judged for other in _on_same_base(turn))
+    memory.has_shared_statuses |= is_kept_true
+    is_left_alone = memory.has_shared_statuses and not is_kept_true and not memory.is_judged
+    if is_left_alone or _could_show_another_bases_results(turn):
+        memory.checks_wanted = True
         # The other's results can still arrive on this commit after it has been closed or pushed to.
-        for state in states:
+        for state in derive(turn).values():
             if state.counts_overall:
-                turn.memory.context(state.job.context).reported = True
+                memory.context(state.job.context).reported = True
+
+
+def _could_show_another_bases_results(turn: Situation) -> bool:
+    """Whether it shares its head with a pull request for another base, and the bot reports on either."""
+    others = on_other_bases(turn)
+    if not others:
+        return False
+    is_reported = any(state.is_managed for state in derive(turn).values())
+    return is_reported or turn.wants_checks or any(other.is_judged for other in others)
+
+
+def _on_same_base(turn: Situation) -> list[Sibling]:
+    """Returns the pull requests that share the head and the base."""
+    return [sibling for sibling in turn.records.siblings if sibling.base == turn.pull.base]
 
 
 def on_other_bases(turn: Situation) -> list[Sibling]:
@@ -27,9 +45,16 @@ def on_other_bases(turn: Situation) -> list[Sibling]:
 
 
 def awaited(turn: Situation) -> list[Sibling]:
-    """Returns the siblings whose verdicts are still to come."""
-    unjudged = [other for other in on_other_bases(turn) if turn.wants_checks and not other.is_judged]
-    return [sibling for sibling in turn.records.siblings if sibling.verdicts is None or sibling in unjudged]
+    """Returns the siblings whose verdicts are still to come, or that have yet to learn of this one."""
+    unaware = [other for other in on_other_bases(turn) if turn.wants_checks]
+    unaware += [
+        other for other in _on_same_base(turn) if turn.memory.is_judged and not other.has_shared_statuses
+    ]
+    return [
+        sibling
+        for sibling in turn.records.siblings
+        if sibling.verdicts is None or (sibling in unaware and not sibling.is_judged)
+    ]
 
 
 def statuses_of(turn: Situation, name: str) -> list[Status]:

@@ -29,6 +29,7 @@ class LeasedTurn:
         known = turn.memory.pull
         self._open_head = known.head if known and known.is_open else ""
         self._was_judged = turn.memory.is_judged
+        self._had_shared_statuses = turn.memory.has_shared_statuses
 
     def require_lease(self) -> None:
         """Raises `LeaseLost` if the lease has run out, so that a frozen process sends no stale write."""
@@ -76,6 +77,7 @@ class LeasedTurn:
             known = (self._open_head, self.stored.rows, self.stored.looked_head)
             is_news = known != (open_head, rows, pull.head)
             is_news |= self._was_judged != self.turn.memory.is_judged
+            is_news |= self._had_shared_statuses != self.turn.memory.has_shared_statuses
             is_news |= any(not sibling.is_judged for sibling in siblings.awaited(self.turn))
             heads |= {open_head} if is_news and open_head else set()
             self._open_head = open_head
