@@ -13,6 +13,7 @@ class Rank(IntEnum):
     REPLY = 4  # comments, reactions and labels, and a red that a re-run has outdated
     PROGRESS = 5  # says that a job is pending, or why
     REWORDING = 6  # says the same in fresher words, such as "Running" for "Queued"; nobody is owed it
+    UNREAD = 7  # stands for whatever a pull request owes that is not read, to save the quota
 
 
 KIND_NAMES = {
@@ -22,4 +23,5 @@ KIND_NAMES = {
     Rank.RESULT: "results",
     Rank.REPLY: "replies",
     Rank.PROGRESS: "progress",
+    Rank.UNREAD: "pull requests left unread to save the quota",
 }

@@ -9,10 +9,9 @@ from dataclasses import dataclass
 from sqlalchemy import Connection, bindparam, delete, exists, func, insert, select
 
 from bot.model.ranks import KIND_NAMES, Rank
-from bot.store import notes
+from bot.store.database import upsert
 from bot.store.schema import owed_writes, work
 
-_UNREAD = "looks wait for the quota"
 _IS_MINE = (owed_writes.c.repository_id == bindparam("id")) & (owed_writes.c.number == bindparam("pull"))
 _IS_QUEUED = (
     (owed_writes.c.queued > 0)
@@ -86,16 +85,10 @@ def debt(connection: Connection, repository_ids: Collection[int], number: int | 
     return Debt(sum(kinds.values()), min((since for _, _, since in rows), default=None), kinds)
 
 
-def record_unread(connection: Connection, now: float, until: float) -> None:
-    """Records that a pull request stays unread until the quota is renewed, so what it owes is not counted."""
-    if unread_since(connection, now) is None:
-        notes.write(connection, _UNREAD, {"since": now, "until": until}, until)
-
-
-def unread_since(connection: Connection, now: float) -> float | None:
-    """Returns since when pull requests have been left unread to save the quota, or None if they are not."""
-    spell = notes.read(connection, _UNREAD)
-    return float(spell["since"]) if spell and now < spell["until"] else None
+def record_unread(connection: Connection, repository_id: int, number: int, now: float) -> None:
+    """Counts a pull request that stays unread as one owed write, until a look finds out what it owes."""
+    unread = Owed(repository_id, number, Rank.UNREAD, 1, now)
+    connection.execute(upsert(connection.dialect.name, owed_writes).on_conflict_do_nothing(), vars(unread))
 
 
 def drop_abandoned(connection: Connection) -> None:

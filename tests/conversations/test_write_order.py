@@ -216,8 +216,9 @@ def test_one_alert_when_writes_wait_and_one_when_they_have_gone(world, alerts):
     assert len(alerts.texts) == 2 and "is over" in alerts.texts[1]
 
 
-def test_an_alert_says_that_the_quota_keeps_pull_requests_from_being_read(world, alerts):
-    pull = world.start({"unit": {}}, repository=GATE, alerts={"webhook_url": alerts.url}).open_pull()
+def test_an_alert_and_the_metrics_show_that_the_quota_keeps_pull_requests_from_being_read(world, alerts):
+    config = {"alerts": {"webhook_url": alerts.url}, "dashboard": {"public": True}}
+    pull = world.start({"unit": {}}, repository=GATE, **config).open_pull()
     world.say(pull, "run ci [unit]")
     world.wait(MINUTE)
     leave_of_the_quota(world, 140)
@@ -228,7 +229,9 @@ def test_an_alert_says_that_the_quota_keeps_pull_requests_from_being_read(world,
     assert world.states(pull)["unit"] == "pending"
     (began,) = alerts.texts
     assert "quota" in began
+    assert 'backlog_size{queue="writes"} 1.0' in world.client.get("/metrics").text
     world.wait(45 * MINUTE)
+    assert 'backlog_size{queue="writes"} 0.0' in world.client.get("/metrics").text
     assert world.states(pull)["unit"] == "success"
     assert len(alerts.texts) == 2 and "is over" in alerts.texts[1]
 

@@ -93,7 +93,7 @@ def publish(leased: LeasedTurn, rendering: Rendering, new_replies: Sequence[Repl
 def require_quota(leased: LeasedTurn) -> None:
     """Raises `RateLimited` if a full look would spend requests that are kept for taking back greens.
 
-    It records that, so that the monitor can raise an alert.
+    It records that among the owed writes, so that operators see it.
     """
     turn = leased.turn
     quota = leased.bot.github.quota(leased.stored.project.full_name)
@@ -101,8 +101,9 @@ def require_quota(leased: LeasedTurn) -> None:
         return
     if turn.records.requests or shows_deciding_green(turn) or _has_moved_to_a_used_commit(leased):
         return
-    with leased.bot.database.write() as connection:
-        owed_writes.record_unread(connection, turn.now, quota.resets_at)
+    if not turn.repository.shadow:
+        with leased.bot.database.write() as connection:
+            owed_writes.record_unread(connection, leased.stored.project.id, leased.stored.number, turn.now)
     raise RateLimited(quota.resets_at)
 
 

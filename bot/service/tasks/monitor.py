@@ -43,15 +43,11 @@ def _follow_owed_writes(bot: Bot, connection: Connection, now: float) -> None:
     owed_writes.drop_abandoned(connection)
     owed = owed_writes.debt(connection, [project.id for project in bot.live_repositories(connection)])
     waited = 0 if owed.since is None else now - owed.since
-    unread_for = now - (owed_writes.unread_since(connection, now) or now)
     limit = bot.settings.watchdog.delay_notice
     if waited >= limit:
         text = f"writes to GitHub have waited for up to {duration(waited)} ({owed.listed})"
         incidents.begin(connection, DELAYED_WRITES, text, now)
-    elif unread_for >= limit:
-        text = "GitHub's quota is nearly spent, so results and statuses wait until it is renewed"
-        incidents.begin(connection, DELAYED_WRITES, text, now)
-    elif max(waited, unread_for) < limit / 2:  # or a queue near the limit would alert again and again
+    elif waited < limit / 2:  # or a queue near the limit would alert again and again
         incidents.end(connection, DELAYED_WRITES, now)
 
 
