@@ -28,7 +28,7 @@ from bot.core.state_labels import follow_state, state_label_edit, without_excuse
 from bot.core.track.builds import track_jobs
 from bot.core.track.consents import follow_consents
 from bot.core.track.job_state import derive
-from bot.core.track.merge_group import follow_covered_reds, follow_merge_group
+from bot.core.track.merge_group import follow_covered_reds, follow_merge_group, forget_survived_reds
 from bot.core.track.pull import follow_head_time, follow_pull
 from bot.core.track.savings import record_savings
 from bot.core.track.siblings import follow_siblings
@@ -64,6 +64,7 @@ def take_in(turn: Turn, checks: Checks) -> None:
         )
         track_jobs(turn)
         follow_covered_reds(turn, known)
+        forget_survived_reds(turn)
         follow_consents(turn, known)
         queue_announcements(turn)
         ask_for_checks(turn, checks)

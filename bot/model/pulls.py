@@ -105,7 +105,8 @@ class Removal:
 
 
 # Why a group is over. Where no webhook names the timeout, only the group's age points to it.
-MergeGroupEnd = Literal["pull closed", "timed out", "probably timed out", "other"]
+MergeGroupEnd = Literal["pull closed", "timed out", "probably timed out", "merged", "replaced", "other"]
+UNKNOWN_COMMIT = "0" * 40  # the head of a merge group whose branch was gone when the bot first looked
 
 
 @dataclass(frozen=True)

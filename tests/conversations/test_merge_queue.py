@@ -215,6 +215,47 @@ def test_an_ejection_is_explained_although_a_later_build_has_covered_its_red(wor
     assert failed.path in text
 
 
+def fail_and_pass_unseen(world, group):
+    """The pipeline posts a red and, in a second build, a green. Returns the first build."""
+    (failed,) = builds(world, group)
+    world.jenkins.finish(failed, "FAILURE", log=TEST_FAILED)
+    world.clock.now += 5
+    world.jenkins.start_build(path(group))
+    world.clock.now += 30
+    world.jenkins.finish(builds(world, group)[-1], "SUCCESS")
+    return failed
+
+
+@pytest.mark.parametrize("webhooks", [True, False])
+def test_an_ejection_is_explained_although_a_later_build_has_passed(world, webhooks):
+    group = enqueue(start(world, script=Script(post_statuses=True)))
+    failed = fail_and_pass_unseen(world, group)
+    world.github.dequeue(group.pull, "CI_FAILURE")
+    world.webhooks = webhooks
+    world.wait(2 * MINUTE)
+    (text,) = explanations(world, group)
+    assert failed.path in text and "later build" in text
+
+
+@pytest.mark.parametrize("then", ["merged", "rebuilt", "removed later", "timed out"])
+def test_a_red_that_ejected_nobody_is_not_explained_once_a_later_build_has_passed(world, then):
+    group = enqueue(start(world, script=Script(post_statuses=True)))
+    if then in ("removed later", "timed out"):
+        world.github.set_status(world.repo, group.head, GPU, "failure", by="jenkins")
+        world.settle()
+        finish(world, group)
+        world.github.dequeue(group.pull, "CI_TIMEOUT" if then == "timed out" else "MANUAL")
+    elif then == "merged":
+        fail_and_pass_unseen(world, group)
+        world.github.push_branch(world.repo, "master", sha=group.head)
+    else:
+        fail_and_pass_unseen(world, group)
+        world.github.push_branch(world.repo, "master", {"hotfix": "1"})
+        world.github.rebuild_queue(world.repo, "master")
+    world.wait(2 * MINUTE)
+    assert ["took too long" in text for text in explanations(world, group)] == [True] * (then == "timed out")
+
+
 @pytest.mark.parametrize("diff_failure", [None, 500])
 def test_a_stacked_group_is_judged_against_the_base_with_all_its_acceptances(world, diff_failure):
     world.github.push_branch(world.repo, "master", pins("2.0.0"))
@@ -467,6 +508,31 @@ def test_jenkins_own_build_of_a_group_that_came_and_went_unseen_is_stopped(world
     world.wait(2 * MINUTE)
     assert [build.result for build in builds(world, group)] == ["ABORTED"]
     assert states(world, group) == {} and explanations(world, group) == []
+
+
+@pytest.mark.parametrize(("webhooks", "was_queued_before"), [(True, False), (False, False), (False, True)])
+def test_the_build_of_a_group_whose_branch_was_gone_at_first_sight_is_stopped(
+    world, webhooks, was_queued_before
+):
+    pull = start(world, repository={"start": "jenkins"}, build_on_push=True).open_pull()
+    if was_queued_before:
+        enqueue(world, pull)
+        world.github.dequeue(pull)
+        world.wait(10 * MINUTE)
+    world.webhooks = world.callbacks = webhooks
+    group = world.github.enqueue(pull)
+    world.clock.now += 30
+    build = builds(world, group, live=True)[0]
+    world.github.dequeue(pull)
+    world.wait(3 * MINUTE)
+    assert build.result == "ABORTED" and world.running(pull) == ["gpu"]
+    assert states(world, group) == {} and explanations(world, group) == []
+    world.wait(10 * MINUTE)
+    assert [row for row in world.rows("work") if row.number > pull.number] == []
+    again = enqueue(world, pull)
+    world.wait(MINUTE)
+    finish(world, again)
+    assert states(world, again)["all"] == "success"
 
 
 @pytest.mark.parametrize("was_queued_before", [False, True])

@@ -91,7 +91,7 @@ def _failed_row(turn: Situation, red: Status, row: JobRow) -> JobRow:
 def _timeout_report(turn: Situation, group: MergeGroup) -> str:
     """Words an ejection for time. It is empty for any other end, and where a red came first."""
     commit = turn.pull.head[:7]
-    if group.reds:
+    if any(name in group.reds and not state.passed for name, state in derive(turn).items()):
         return ""
     if group.end == "timed out":
         opening = (
@@ -139,7 +139,12 @@ def _final_red(turn: Situation, state: JobState, verdict: Verdict | None) -> Sta
     if turn.pull.is_open:
         return verdict.status if verdict and verdict.status.state in RED else None
     # A pipeline's own red can end the group before the bot has seen the build end.
-    is_settled = not (state.memory.live or state.passed or state.awaits_diagnosis)
-    return (
-        turn.memory.merge_group.reds.get(state.job.name) if turn.memory.merge_group and is_settled else None
-    )
+    group = turn.memory.merge_group
+    red = group.reds.get(state.job.name) if group else None
+    if group is None or red is None or state.memory.live or state.awaits_diagnosis:
+        return None
+    if not state.passed:
+        return red
+    if group.end != "other":  # something else than this red has ended the group
+        return None
+    return replace(red, description=f"{red.description or 'Failed'}; a later build passed")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 
+from bot.core.track.job_state import derive
 from bot.core.turn import Turn
 from bot.model.pulls import MergeGroupEnd, PullRequest, Removal, Status
 
@@ -14,7 +15,8 @@ LONGEST_STAY = 2 * LONGEST_TIMEOUT  # a group that has passed may wait as long a
 class QueueFacts:
     """What tells whether a group is still queued. Its branch does not: GitHub may leave that for months."""
 
-    has_branch: bool  # and its commit is not on the base branch yet
+    has_branch: bool
+    is_merged: bool  # its branch is still there, and the base branch has its commit
     pull_is_closed: bool
     made_at: float | None  # of its commit, on GitHub's clock
     age: float
@@ -32,9 +34,13 @@ def end_of(facts: QueueFacts, is_new: bool) -> MergeGroupEnd | None:
     if facts.pull_is_closed:
         return "pull closed"
     is_too_old = facts.age > (LONGEST_TIMEOUT if is_new else LONGEST_STAY)
-    if facts.has_branch and not (facts.was_removed or facts.is_replaced or is_too_old):
-        return None
-    return "timed out" if facts.was_removed and facts.removal and facts.removal.for_time else "other"
+    if facts.is_merged:
+        return "merged"
+    if facts.removal and facts.was_removed:
+        return "timed out" if facts.removal.for_time else "other"
+    if facts.is_replaced:
+        return "replaced"
+    return None if facts.has_branch and not is_too_old else "other"
 
 
 def follow_merge_group(turn: Turn, known: PullRequest | None) -> None:
@@ -81,6 +87,16 @@ def _look_again_for_late_builds(turn: Turn, known: PullRequest | None) -> None:
     ]
     if waits:
         turn.memory.verify_at = turn.now + max(waits)
+
+
+def forget_survived_reds(turn: Turn) -> None:
+    """Forgets the red of each job that has passed while the group is still queued, since it ejected nobody."""
+    group = turn.memory.merge_group
+    if group is None or not group.reds or turn.look.merge_group is None or not turn.pull.is_open:
+        return
+    passed = {name for name, state in derive(turn).items() if state.passed}
+    reds = {name: status for name, status in group.reds.items() if name not in passed}
+    turn.memory.merge_group = replace(group, reds=reds)
 
 
 def follow_covered_reds(turn: Turn, known: PullRequest | None) -> None:

@@ -6,12 +6,12 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from bot.core.track.merge_group import LONGEST_TIMEOUT, QueueFacts, end_of
-from bot.github import merging
+from bot.github import merging, shapes
 from bot.github.http import GitHubError
 from bot.github.repository import GitHubRepository
 from bot.model.checks import Acceptance
 from bot.model.memory import Memory
-from bot.model.pulls import MergeGroup, PullRequest, QueueEntry, queued_pull
+from bot.model.pulls import UNKNOWN_COMMIT, MergeGroup, PullRequest, QueueEntry, queued_pull
 from bot.service.checks.listing import CHECKS, CODECS
 from bot.service.runtime.context import Bot
 from bot.store import checks, merge_groups, pulls, work
@@ -23,7 +23,7 @@ def read_merge_group(
 ) -> tuple[PullRequest, MergeGroup] | None:
     """Reads the group, and records a new one or a left-over branch.
 
-    It returns None for a group that is gone, or long over, when it is first seen.
+    It returns None for a group that is long over when it is first seen.
     While GitHub's API `may_lag` behind its webhooks, a new group that it does not show raises `GitHubError`.
     """
     github = bot.repository(stored.project)
@@ -33,12 +33,14 @@ def read_merge_group(
     known = (memory.pull, memory.merge_group) if memory.pull and memory.merge_group else None
     if listed:
         entry = listed
+    elif known and known[0].head == UNKNOWN_COMMIT:
+        return known
     elif known:
         entry = QueueEntry(branch, known[0].head, known[0].base, queued_pull(branch))
     elif may_lag:
         raise GitHubError("GitHub does not show this merge group", 404)
     else:
-        return None
+        return _gone_at_first_sight(bot, stored)
     own = github.pull(entry.number) if entry.number else None
     is_new = known is None or known[0].head != entry.head
     facts = _facts(bot, stored, entry, entries, own)
@@ -101,8 +103,9 @@ def _facts(
     rivals = [each for each in entries if entry.number and each.number == entry.number and each != entry]
     rival_ages = [merging.commit_age(github, rival.head) for rival in rivals]
     return QueueFacts(
+        has_branch=is_listed,
         # The branch outlives the merge for a moment, in which the group would seem to change nothing.
-        has_branch=is_listed and not merging.is_merged(github, entry),
+        is_merged=is_listed and merging.is_merged(github, entry),
         pull_is_closed=own is not None and not own.is_open,
         made_at=age.made_at if age else None,
         age=age.seconds if age else 0,
@@ -119,12 +122,21 @@ def _is_recent(stored: Stored, facts: QueueFacts) -> bool:
 
 def _outlasted_timeout(github: GitHubRepository, entry: QueueEntry, facts: QueueFacts) -> bool:
     """Whether the group is older than its queue's timeout, and GitHub gave no other reason for its end."""
-    if facts.was_removed or facts.is_replaced:
+    if facts.was_removed:
         return False
     with suppress(GitHubError):
         timeout = merging.branch_rules(github, entry.base).queue_timeout
         return timeout is not None and facts.age >= timeout
     return False
+
+
+def _gone_at_first_sight(bot: Bot, stored: Stored) -> tuple[PullRequest, MergeGroup] | None:
+    """Describes a group of which only the branch's name is left, so that its builds are stopped."""
+    entry = shapes.queue_entry(stored.records.queue_branch, UNKNOWN_COMMIT)
+    if entry is None:
+        return None
+    pull, group = _first_seen(bot, stored, entry, [], None)
+    return replace(pull, is_open=False), replace(group, end="other")
 
 
 def _first_seen(

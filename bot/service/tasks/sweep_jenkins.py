@@ -6,17 +6,19 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from bot.github.shapes import queue_entry
 from bot.jenkins import reading
 from bot.jenkins.http import JenkinsError
-from bot.jenkins.shapes import Queue
+from bot.jenkins.shapes import Listing, Queue
 from bot.model.orders import JobRow
+from bot.model.pulls import UNKNOWN_COMMIT
 from bot.service.runtime.context import Bot
 from bot.service.tasks.agent_waits import count_waits_of_bases
 from bot.service.tasks.blame import base_builds
 from bot.service.tasks.executors import watch_executors
 from bot.settings.jobpaths import job_path, watched_jobs
 from bot.settings.schema import Job
-from bot.store import incidents, notes, pulls, work
+from bot.store import incidents, merge_groups, notes, pulls, work
 from bot.store.repositories import Project
 from bot.store.work import Key, Lease, TryLater
 
@@ -120,7 +122,7 @@ def read_cutoffs(connection: Connection) -> dict[str, float]:
 
 
 def _with_news(bot: Bot, project: Project, job: Job, queue: Queue, marks: _Marks) -> set[Key]:
-    """Reads the job's listing, updates `marks`, and returns the pull requests for which it has news."""
+    """Reads the job's listing, updates `marks`, wakes merge groups, and returns the pull requests with news."""
     _, before = bot.readings.last_listing(job)
     listing = bot.readings.listing(job)
     mark = f"{project.id} {job.pipeline}"
@@ -128,6 +130,8 @@ def _with_news(bot: Bot, project: Project, job: Job, queue: Queue, marks: _Marks
     cutoff = marks.cutoffs.setdefault(cutoff_key(project, job), newest)
     if not project.installation.surveyed:
         return set()
+    if project.config.merge_queue:
+        _wake_unfollowed_groups(bot, project, before, listing, cutoff)
     earliest = max(cutoff, marks.watermarks.get(mark, 0) - OVERLAP_SECONDS)
     marks.watermarks[mark] = newest
     recent = {number: build.started_at for number, build in listing.items() if build.started_at > earliest}
@@ -146,3 +150,25 @@ def _with_news(bot: Bot, project: Project, job: Job, queue: Queue, marks: _Marks
         if is_unmet or (number in ended and row.live):
             due.add(Key("pull", project.id, number))
     return due
+
+
+def _wake_unfollowed_groups(
+    bot: Bot, project: Project, before: Listing, listing: Listing, cutoff: float
+) -> None:
+    """Wakes the merge groups that Jenkins has begun to build and the loop does not follow.
+
+    GitHub may have deleted such a group's branch already, and then nothing else tells of it.
+    """
+    entries = [
+        entry
+        for branch, build in listing.branches.items()
+        if build.building and build.started_at > cutoff and build != before.branches.get(branch)
+        if (entry := queue_entry(branch, UNKNOWN_COMMIT))
+    ]
+    if not entries:
+        return
+    with bot.database.read() as connection:
+        followed = {row.queue_branch for row in merge_groups.in_queue(connection, project.id)}
+    if unfollowed := [entry for entry in entries if entry.branch not in followed]:
+        with bot.database.write() as connection:
+            merge_groups.wake(connection, project.id, unfollowed, bot.now())
