@@ -10,7 +10,7 @@ from functools import cached_property
 
 from markdown_it import MarkdownIt
 
-from bot.text import plain
+from bot.text import Quoted, QuotingError, plain
 
 MAX_ROWS = 1_000_000
 MAX_CELLS = 10_000_000
@@ -40,7 +40,7 @@ _MARKDOWN = MarkdownIt("zero").enable(["table", "heading"]).disable("inline")
 Line = tuple[int, list[str]]  # a line's number and its cells
 
 
-class BadInput(ValueError):
+class BadInput(QuotingError, ValueError):
     """A file cannot be read. The message names the cause, for the person who made the file."""
 
 
@@ -101,8 +101,10 @@ class Table:
         if not marks and self.separator == ";":
             return ","  # which is why spreadsheets separate with semicolons
         raise BadInput(
-            f"line {line}: {plain(digits)} could hold a decimal mark or a thousands separator; "
-            "write numbers with a decimal point and no separators"
+            f"line {line}: ",
+            Quoted(plain(digits)),
+            " could hold a decimal mark or a thousands separator; "
+            "write numbers with a decimal point and no separators",
         )
 
     @cached_property
@@ -241,8 +243,10 @@ def _check_commas(rows: list[str], has_title: bool) -> None:
         return  # read as two columns, no two such rows are equal unless their text is
     if example := next((row for row in rows if "," in row), ""):
         raise BadInput(
-            f"the comma in {plain(example, 40)} could separate columns or be a decimal mark; "
-            "give each column a heading, or write numbers with a decimal point"
+            "the comma in ",
+            Quoted(plain(example, 40)),
+            " could separate columns or be a decimal mark; "
+            "give each column a heading, or write numbers with a decimal point",
         )
 
 

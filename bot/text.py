@@ -17,6 +17,32 @@ _ESCAPE_SEQUENCE = re.compile(
 _INVISIBLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 
 
+class Quoted(str):
+    """A piece of a file's own text, inside a message about that file."""
+
+
+class QuotingError(Exception):
+    """An error whose message is made of parts, so that it can be worded without the file's own text."""
+
+    def __init__(self, *parts: "str | QuotingError") -> None:
+        super().__init__(*parts)
+
+    def __str__(self) -> str:
+        return self.worded(may_quote=True)
+
+    def worded(self, may_quote: bool) -> str:
+        """Returns the message. Unless it `may_quote`, each `Quoted` part is left out."""
+        texts = []
+        for part in self.args:
+            if isinstance(part, QuotingError):
+                texts.append(part.worded(may_quote))
+            elif isinstance(part, Quoted) and not may_quote:
+                texts.append("[withheld]")
+            else:
+                texts.append(part)
+        return "".join(texts)
+
+
 class NotText(ValueError):
     """Bytes cannot be read as text. The message names the cause and quotes nothing of the file."""
 

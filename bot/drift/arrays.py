@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from bot.drift.limits import MAX_ARRAYS, MAX_NAME_LENGTH
-from bot.text import plain
+from bot.text import Quoted, QuotingError, plain
 
 Values = NDArray[Any]
 Take = Callable[[int], Values]  # gives the next so many values, in row order and native byte order
@@ -23,7 +23,7 @@ INTEGER = "integer"
 TEXT = "text"
 
 
-class Unreadable(Exception):
+class Unreadable(QuotingError):
     """The message says why, without naming the file."""
 
 
@@ -101,9 +101,11 @@ def by_name(entries: Iterable[tuple[str, T]]) -> dict[str, T]:
     found: dict[str, T] = {}
     for name, entry in entries:
         if len(name) > MAX_NAME_LENGTH:
-            raise Unreadable(f"the name {plain(name, 40)} is longer than {MAX_NAME_LENGTH} characters")
+            raise Unreadable(
+                "the name ", Quoted(plain(name, 40)), f" is longer than {MAX_NAME_LENGTH} characters"
+            )
         if (name := storable(name)) in found:
-            raise Unreadable(f"the name {plain(name, 80)!r} appears twice")
+            raise Unreadable("the name ", Quoted(repr(plain(name, 80))), " appears twice")
         if len(found) == MAX_ARRAYS:
             raise Unreadable(f"it has more than {MAX_ARRAYS:,} names")
         found[name] = entry

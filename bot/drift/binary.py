@@ -23,7 +23,7 @@ from safetensors import SafetensorError, safe_open
 
 from bot.drift.arrays import TEXT, Array, Opening, Take, Unreadable, Values, by_name, taking_from
 from bot.drift.limits import MAX_INDEX_BYTES, MAX_INFLATED_BYTES
-from bot.text import plain
+from bot.text import Quoted, plain
 
 PIECE_BYTES = 4 * 2**20  # how much of an array is copied into memory at a time
 
@@ -93,7 +93,7 @@ def read_npz(path: Path, stack: ExitStack) -> dict[str, Array]:
         try:
             arrays[name] = _member(archive, member)
         except Unreadable as error:
-            raise Unreadable(f"{plain(name, 80)}: {error}") from None
+            raise Unreadable(Quoted(plain(name, 80)), ": ", error) from None
     return arrays
 
 
@@ -131,14 +131,16 @@ def read_safetensors(path: Path, stack: ExitStack) -> dict[str, Array]:
             tensors = stack.enter_context(safe_open(path, framework="numpy"))
             json.loads(file.read(length), object_pairs_hook=by_name)  # the library allows a repeated name
         except (SafetensorError, ValueError) as error:
-            raise Unreadable(f"it is damaged or cut short: {plain(str(error))}") from None
+            raise Unreadable("it is damaged or cut short: ", Quoted(plain(str(error)))) from None
     return by_name((name, _tensor(tensors, name)) for name in tensors.offset_keys())
 
 
 def _tensor(tensors: Any, name: str) -> Array:
     view = tensors.get_slice(name)
     if view.get_dtype() not in _SAFETENSORS_TYPES:
-        raise Unreadable(f"{plain(name, 80)} has the type {view.get_dtype()}; save it as F16 or wider")
+        raise Unreadable(
+            Quoted(plain(name, 80)), f" has the type {view.get_dtype()}; save it as F16 or wider"
+        )
     dtype = np.dtype(_SAFETENSORS_TYPES[view.get_dtype()])
     shape = _shape(view.get_shape())
 
@@ -153,7 +155,7 @@ def _mapped(path: Path) -> Values:
     try:
         return np.asarray(np.load(path, mmap_mode="r", allow_pickle=False))
     except (ValueError, TypeError, OverflowError) as error:
-        raise Unreadable(f"it is damaged: {plain(str(error))}") from None
+        raise Unreadable("it is damaged: ", Quoted(plain(str(error)))) from None
 
 
 def _in_row_order(values: Values) -> Take:
@@ -210,7 +212,9 @@ def _npy_header(head: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
         )
     widest = {"b": 1, "i": 8, "u": 8, "f": 8, "c": 16, "U": _MAX_ITEM_BYTES, "S": _MAX_ITEM_BYTES}
     if not 0 < dtype.itemsize <= widest.get(dtype.kind, 0):
-        raise Unreadable(f"the type {plain(str(dtype), 80)} cannot be compared; save plain numbers")
+        raise Unreadable(
+            "the type ", Quoted(plain(str(dtype), 80)), " cannot be compared; save plain numbers"
+        )
     return _shape(shape), fortran, dtype
 
 
@@ -250,7 +254,7 @@ def _zip_errors() -> Iterator[None]:
     try:
         yield
     except _ZIP_ERRORS as error:
-        raise Unreadable(f"the archive is damaged or cut short: {plain(str(error))}") from None
+        raise Unreadable("the archive is damaged or cut short: ", Quoted(plain(str(error)))) from None
 
 
 class _SmallReads(io.BufferedReader):

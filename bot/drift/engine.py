@@ -25,18 +25,19 @@ def compare(
     *,
     shared_only: bool = False,
     skip_other_files: bool = False,
+    may_quote: bool = True,
 ) -> Comparison:
     """Compare files of the same name. Bad input raises nothing: it is among the result's `problems`.
 
     What only the reference has is `missing`, and what only the candidate has is checked and listed as new.
     With `shared_only`, files that only one side has are passed over. With `skip_other_files`, so are
-    pictures and prose; otherwise they are problems.
+    pictures and prose; otherwise they are problems. Unless it `may_quote`, no problem has a file's own text.
     """
     limits = limits or Limits()
     names = reference.keys() & candidate.keys() if shared_only else reference.keys() | candidate.keys()
     wanted = sorted(name for name in names if not limits.ignores(name))
     old, new = (
-        _Side(side, {name: paths[name] for name in wanted if name in paths}, skip_other_files)
+        _Side(side, {name: paths[name] for name in wanted if name in paths}, skip_other_files, may_quote)
         for side, paths in (("reference", reference), ("candidate", candidate))
     )
     findings: list[Finding] = []
@@ -115,6 +116,7 @@ class _Side:
     side: str
     paths: Files
     skip_other_files: bool
+    may_quote: bool
     arrays: int = 0
     unpacked: int = 0
 
@@ -161,6 +163,9 @@ class _Side:
     def _blaming(self, name: str) -> Iterator[None]:
         try:
             yield
-        except (Unreadable, OSError) as error:
-            reason = storable(getattr(error, "strerror", None) or str(error))
+        except Unreadable as error:
+            reason = storable(error.worded(self.may_quote))
+            raise _Refused(Problem(self.side, storable(name), reason)) from None
+        except OSError as error:
+            reason = storable(error.strerror or str(error))
             raise _Refused(Problem(self.side, storable(name), reason)) from None

@@ -84,7 +84,7 @@ def _read_text(text: str) -> dict[str, Array]:
     try:
         return prints.read_printed(text) if _is_printed(text) else tables.read_csv(_FENCE.sub("", text))
     except tabular.BadInput as error:
-        raise Unreadable(str(error)) from None
+        raise Unreadable(error) from None
 
 
 def _is_printed(text: str) -> bool:

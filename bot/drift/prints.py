@@ -14,7 +14,7 @@ from itertools import accumulate
 from bot.drift.arrays import INTEGER, NUMBER, Array, Unreadable, by_name
 from bot.drift.cells import REAL, TRUNCATED, Cell, array_of, parse
 from bot.drift.limits import BY_TYPE
-from bot.text import plain
+from bot.text import Quoted, plain
 
 # A bracket that opens values, unlike those of `x[0]`, `[INFO]` or `[12:00:01]`.
 ARRAY = re.compile(
@@ -96,7 +96,7 @@ def _arrays(text: str) -> Iterator[tuple[str, Array]]:
         except Unreadable as error:
             line = text.count("\n", 0, start) + 1
             lack = ", which lacks its opening brackets" if tail else ""
-            raise Unreadable(f"the array on line {line}{lack}: {error}") from None
+            raise Unreadable(f"the array on line {line}{lack}: ", error) from None
         if arguments := _ARGUMENTS.match(text, at):
             array = _described(array, arguments[0])
             at = arguments.end()
@@ -202,5 +202,5 @@ def _values(text: str) -> list[Cell]:
     values = list(map(parse, text.replace(",", " ").split()))
     for value in values:
         if isinstance(value, str):
-            raise Unreadable(f"{plain(value, 40)!r} is not a number")
+            raise Unreadable(Quoted(repr(plain(value, 40))), " is not a number")
     return values

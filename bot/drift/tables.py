@@ -11,7 +11,7 @@ from bot.drift.arrays import NUMBER, Array, Unreadable, by_name
 from bot.drift.cells import TRUNCATED, Cell, array_of, parse
 from bot.drift.prints import read_printed
 from bot.tabular import Table, read_tables
-from bot.text import plain
+from bot.text import Quoted, plain
 
 _NUMBERS_ONLY = re.compile(r"(?:[-+\d.,;e\s]|nan|inf)*+", re.I)
 _NUMBERED = re.compile(r"(\D*)([01])(\D*)")
@@ -105,7 +105,8 @@ def _column(table: Table, at: int) -> list[Cell]:
     if cut := [row for row in texts if words[row] in ("...", "…")]:
         raise Unreadable(f"line {table.lines[cut[0]]}: {TRUNCATED}")
     if any(isinstance(cell, float) and math.isfinite(cell) for cell in cells):
-        raise Unreadable(f"line {table.lines[texts[0]]}: {plain(words[texts[0]], 40)!r} is not a number")
+        word = Quoted(repr(plain(words[texts[0]], 40)))
+        raise Unreadable(f"line {table.lines[texts[0]]}: ", word, " is not a number")
     return list(words)
 
 

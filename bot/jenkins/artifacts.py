@@ -16,6 +16,7 @@ from bot.jenkins.shapes import parsing_response
 from bot.model.builds import Build
 from bot.settings.jobpaths import url_path
 from bot.settings.schema import JenkinsSettings
+from bot.text import QuotingError
 
 CHUNK = 1 << 16
 MOST_REDIRECTS = 5
@@ -23,7 +24,7 @@ NEWEST_BUILDS = 100  # all that Jenkins lists without loading older ones
 _STORAGE = "The server that holds Jenkins' artifacts"
 
 
-class BadArchive(Exception):
+class BadArchive(QuotingError):
     """Means that what a build archived is missing, too large or unreadable."""
 
 

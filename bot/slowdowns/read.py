@@ -66,7 +66,9 @@ def _parts(files: Iterable[tuple[str, bytes]], options: Options) -> Iterator[Res
 def _about(name: str) -> Iterator[None]:
     try:
         yield
-    except (BadInput, NotText) as error:
+    except BadInput as error:
+        raise BadInput(f"{plain(name)}: ", error) from None
+    except NotText as error:
         raise BadInput(f"{plain(name)}: {error}") from None
 
 

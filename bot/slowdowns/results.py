@@ -11,7 +11,7 @@ from bot.slowdowns.names import placed
 from bot.slowdowns.run import Better, Run, UnreadLine, unit_direction
 from bot.slowdowns.units import normalise
 from bot.tabular import BadInput
-from bot.text import plain
+from bot.text import Quoted, plain
 
 MAX_BENCHMARKS = 100_000
 MAX_NAME = 1_000
@@ -37,7 +37,9 @@ class Results:
             self.fail(name, f"its result is {value}")
         elif name in run.values:
             if unit != run.unit(name):
-                raise BadInput(f"{plain(name)} has results in both {run.unit(name)!r} and {unit!r}")
+                raise BadInput(
+                    Quoted(plain(name)), " has results in both ", Quoted(f"{run.unit(name)!r} and {unit!r}")
+                )
             self._samples.setdefault(name, [run.values[name]]).append(number)
         else:
             _check(name, len(run.values))
@@ -99,14 +101,16 @@ def _number(name: str, value: Any) -> float:
     try:
         return float("nan" if value is None else value)
     except (TypeError, ValueError, OverflowError):
-        raise BadInput(f"the result of {plain(name)} is not a number: {plain(str(value), 40)}") from None
+        raise BadInput(
+            "the result of ", Quoted(plain(name)), " is not a number: ", Quoted(plain(str(value), 40))
+        ) from None
 
 
 def _check(name: str, count: int) -> None:
     if type(name) is not str:
-        raise BadInput(f"a benchmark's name must be text, not {plain(repr(name), 40)}")
+        raise BadInput("a benchmark's name must be text, not ", Quoted(plain(repr(name), 40)))
     if len(name) > MAX_NAME:
-        raise BadInput(f"the name {plain(name, 40)} has more than {MAX_NAME:,} characters")
+        raise BadInput("the name ", Quoted(plain(name, 40)), f" has more than {MAX_NAME:,} characters")
     if count >= MAX_BENCHMARKS:
         raise BadInput(f"more than {MAX_BENCHMARKS:,} benchmarks")
 

@@ -14,7 +14,7 @@ from bot.slowdowns.formats.headings import NO_CELL, STATISTICS, Heading
 from bot.slowdowns.run import Options
 from bot.slowdowns.units import is_known, normalise
 from bot.tabular import BadInput, Table
-from bot.text import plain
+from bot.text import Quoted, plain
 
 MAX_COLUMNS = 200
 BLANK = re.compile(r"|none|null", re.I)
@@ -206,7 +206,7 @@ def _chosen(columns: list[Column], headings: Iterable[str]) -> list[Column]:
     found = []
     for heading in headings:
         if not (column := named(columns, heading)):
-            raise NoSuchColumn(f"no column is called {plain(heading)!r}; there are {_listed(columns)}")
+            raise NoSuchColumn(f"no column is called {plain(heading)!r}; there are ", _listed(columns))
         found.append(column)
     return found
 
@@ -221,12 +221,14 @@ def _sides(columns: list[Column]) -> list[Column]:
     return []
 
 
-def _listed(columns: list[Column]) -> str:
-    return plain(", ".join(column.heading.text for column in columns), 300)
+def _listed(columns: list[Column]) -> Quoted:
+    return Quoted(plain(", ".join(column.heading.text for column in columns), 300))
 
 
 def ambiguous(what: str, columns: list[Column]) -> BadInput:
     return BadInput(
-        f"it is ambiguous which columns {what}: {_listed(columns)}. Name them with --key and --value, "
-        "or with --before and --after for results side by side (in a job file: key, value, before, after)"
+        f"it is ambiguous which columns {what}: ",
+        _listed(columns),
+        ". Name them with --key and --value, "
+        "or with --before and --after for results side by side (in a job file: key, value, before, after)",
     )

@@ -14,7 +14,7 @@ from bot.slowdowns.names import full_name
 from bot.slowdowns.results import Results
 from bot.slowdowns.run import Better
 from bot.tabular import BadInput
-from bot.text import plain
+from bot.text import Quoted, plain
 
 MAX_JSON_VALUES = 5_000_000  # parsed, each takes some 20 times the space
 
@@ -73,9 +73,11 @@ def read(document: Any, results: Results, asv_descriptions: dict[str, Any]) -> N
     try:
         reader(document, results)
     except KeyError as error:
-        raise BadInput(f"looks like {tool}, but an entry has no {plain(str(error), 40)}") from None
+        raise BadInput(f"looks like {tool}, but an entry has no ", Quoted(plain(str(error), 40))) from None
     except (TypeError, AttributeError, IndexError, OverflowError, RecursionError) as error:
-        raise BadInput(f"looks like {tool}, but a field has the wrong type: {plain(str(error))}") from None
+        raise BadInput(
+            f"looks like {tool}, but a field has the wrong type: ", Quoted(plain(str(error)))
+        ) from None
 
 
 def _first(items: Any) -> Any:
@@ -205,7 +207,9 @@ def refuse_repeated_commands(names: list[str]) -> None:
     """hyperfine lists a command twice only to measure two things, such as a cold and a warm cache."""
     for name, count in Counter(names).most_common(1):
         if count > 1:
-            raise BadInput(f"{count:,} results are called {plain(name)}; name them with hyperfine's -n")
+            raise BadInput(
+                f"{count:,} results are called ", Quoted(plain(name)), "; name them with hyperfine's -n"
+            )
 
 
 def _named_values(document: Any, results: Results) -> None:
@@ -216,7 +220,11 @@ def _named_values(document: Any, results: Results) -> None:
         others = {key for entry in document for key in entry} - _NAMED_VALUE_FIELDS
         for key in sorted(others):
             if len({(entry["name"], str(entry.get(key))) for entry in document}) > len(set(names)):
-                raise BadInput(f"entries of one name differ in {plain(key, 40)!r}; put it into their names")
+                raise BadInput(
+                    "entries of one name differ in ",
+                    Quoted(repr(plain(key, 40))),
+                    "; put it into their names",
+                )
 
 
 def _bencher(document: Any, results: Results) -> None:
@@ -252,7 +260,9 @@ def _asv(document: Any, results: Results, descriptions: dict[str, Any]) -> None:
             results.fail(benchmark)
             continue
         if len(parameters) > 100 or len(values) != prod(map(len, parameters)):
-            raise BadInput(f"{plain(benchmark)} does not have one result for each combination of parameters")
+            raise BadInput(
+                Quoted(plain(benchmark)), " does not have one result for each combination of parameters"
+            )
         # The name's prefix decides the kind, so a run reads the same with or without benchmarks.json.
         kind = _ASV_KIND.match(benchmark.rpartition(".")[2])
         unit = _ASV_UNITS[kind[1].lower()] if kind else descriptions.get(benchmark, {}).get("unit", "")

@@ -24,7 +24,7 @@ from bot.slowdowns.results import Results
 from bot.slowdowns.run import Options
 from bot.slowdowns.units import is_known
 from bot.tabular import BadInput, Table
-from bot.text import plain
+from bot.text import Quoted, plain
 
 _OPPERF_METRICS = {"forward": "forward", "backward": "backward", "p50": "p50", "mem": "memory"}
 _PREFIXES = {"k": 1e3, "K": 1e3, "M": 1e6, "G": 1e9, "T": 1e12}
@@ -171,7 +171,8 @@ def _rows(
         for name, value in before.run.values.items():
             if name in results.run.values and before.run.unit(name) != results.run.unit(name):
                 raise BadInput(
-                    f"{plain(name)} has different units before and after; --unit gives one to bare numbers"
+                    Quoted(plain(name)),
+                    " has different units before and after; --unit gives one to bare numbers",
                 )
             results.run.before[name] = value
 
@@ -182,7 +183,7 @@ def _column(
     """Adds one column's results. A blank cell adds nothing, because it is no explicit skip."""
     heading = column.heading
     if column.texts and not column.figures and not heading.unit:
-        raise BadInput(f"the column {heading.text!r} holds no numbers")
+        raise BadInput("the column ", Quoted(repr(heading.text)), " holds no numbers")
     rows = zip(names, column.cells, table.quantities(column.index), units, outcomes, strict=True)
     for name, cell, found, row_unit, outcome in rows:
         if outcome and FAILURE.fullmatch(outcome):
@@ -220,7 +221,8 @@ def _names(table: Table, keys: list[Column], tools_name: str = "") -> list[str]:
         if tools_name:
             names.append(full_name(tools_name, parameters))
         elif not any(cells):
-            raise BadInput(f"line {line} has no name" + (f" in the column {headings[0]!r}" if keys else ""))
+            where = (" in the column ", Quoted(repr(headings[0]))) if keys else ()
+            raise BadInput(f"line {line} has no name", *where)
         elif cells[0] and not _is_number(cells[0]):
             parameters.pop(headings[0], None)
             names.append(full_name(cells[0], parameters))

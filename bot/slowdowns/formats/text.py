@@ -68,7 +68,7 @@ def _tables(text: str, options: Options) -> list[Results]:
         except BadInput as error:
             if len(found) == 1:
                 raise
-            raise BadInput(f"the table at line {table.start}: {error}") from None
+            raise BadInput(f"the table at line {table.start}: ", error) from None
     if lacking and not any(part.run.names() for part in parts.values()):
         raise lacking[0]
     return list(parts.values())

@@ -37,6 +37,7 @@ class Comparing(ABC):
         self.bot = question.bot
         self.selection = SELECTION.load(question.subject)
         self.jobs = question.project.config.jobs
+        self.may_quote = question.project.config.quote_logs  # archived files are often a tool's own log
         self.items: list[Item] = []
         self.summaries: list[str] = []  # each begins with its job, if there are several
         self.tables: list[str] = []
@@ -146,7 +147,7 @@ class Comparing(ABC):
 
     def cannot_read(self, part: JobBuilds, build: SelectedBuild, error: BadArchive) -> None:
         """Records that the files of one of the head's builds cannot be used."""
-        self._lacks(part, f"build {build.number}: {error}")
+        self._lacks(part, f"build {build.number}: {error.worded(self.may_quote)}")
         if isinstance(error, Missing) and build.complete:
             self.missing.append(error)
         # The status says enough about files that are not there.

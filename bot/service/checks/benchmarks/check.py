@@ -75,8 +75,7 @@ class _BenchmarksComparing(Comparing):
         shown = [name for name in names if reports[name].worth_a_comment or name in with_items]
         for name in shown:
             title = f"Benchmarks of {code(name)}" if several else "Benchmarks"
-            may_quote = self.question.project.config.quote_logs  # these files are often a tool's own log
-            report = reports[name] if may_quote else reports[name].without_quotations()
+            report = reports[name] if self.may_quote else reports[name].without_quotations()
             self.tables.append(markdown(report, TABLES_SIZE // len(shown), title).rstrip())
 
     def _head_runs(self, job: Job, settings: schema.Benchmarks, part: JobBuilds) -> dict[SelectedBuild, Run]:
@@ -135,7 +134,7 @@ class _BenchmarksComparing(Comparing):
         """Returns the agents that a build ran on, as far as Jenkins tells them."""
         with suppress(JenkinsError):
             placement = read_placement(self.bot.jenkins, self.archived(job, build).key.path, build.number)
-            if placement.source == "jenkins" or self.question.project.config.quote_logs:
+            if placement.source == "jenkins" or self.may_quote:
                 return placement.agents[:_MOST_AGENTS]
         return ()
 

@@ -45,7 +45,7 @@ def read(bot: Bot, build: ArchivedBuild, settings: Benchmarks, each_glob: bool =
         try:
             run = read_run(_contents(bot, build, names), options_of(settings))
         except BadInput as error:
-            raise BadArchive(str(error)) from None
+            raise BadArchive(error) from None
     files.keep(bot, build, zlib.compress(_RUN.dump(run).encode()))
     return run
 

@@ -142,7 +142,7 @@ class _OutputsComparing(Comparing):
             base = gather(search, self._downloads, self._globs(job), wanted, damaged)
             if not job.outputs:  # it serves only as a reference
                 return base, Comparison()
-            comparison = _compare(base.files, head, limits)
+            comparison = _compare(base.files, head, limits, may_quote=self.may_quote)
             damage = [problem for problem in comparison.problems if problem.side == "reference"]
             if not damage or base.nearest is None:
                 return base, comparison
@@ -155,7 +155,7 @@ class _OutputsComparing(Comparing):
                 self.remarks.append(f"Passed over {what} at {where}: {code(problem.reason)}")
         unreadable = {name for _, name in damaged}
         sound = {name: path for name, path in base.files.items() if unreadable.isdisjoint(("", name))}
-        return replace(base, files=sound), _compare(sound, head, limits)
+        return replace(base, files=sound), _compare(sound, head, limits, may_quote=self.may_quote)
 
     def _pairs(self, ours: _Platform, platforms: dict[str, _Platform]) -> Iterator[Pair]:
         """Yields the job's comparisons: with the base, with its reference, and with its earlier builds."""
@@ -165,7 +165,7 @@ class _OutputsComparing(Comparing):
         yield Pair(job.name, "base", self.selection.base, ours.against_base)
         if theirs := platforms.get(job.outputs.reference or ""):
             on_base = _compare(theirs.base, ours.base, limits, shared_only=True)
-            on_head = _compare(theirs.head, ours.head, limits, shared_only=True)
+            on_head = _compare(theirs.head, ours.head, limits, shared_only=True, may_quote=self.may_quote)
             yield Pair(job.name, "reference", theirs.job.name, on_head, on_base)
         elif job.outputs.reference:
             self.remarks.append(
@@ -205,10 +205,12 @@ def _limits(job: Job) -> Limits:
     return Limits(job.outputs.limits, job.outputs.ignore) if job.outputs else Limits()
 
 
-def _compare(reference: Files, candidate: Files, limits: Limits, shared_only: bool = False) -> Comparison:
+def _compare(
+    reference: Files, candidate: Files, limits: Limits, shared_only: bool = False, may_quote: bool = False
+) -> Comparison:
     from bot.drift.engine import compare  # only now, since it loads numpy
 
-    return compare(reference, candidate, limits, shared_only=shared_only)
+    return compare(reference, candidate, limits, shared_only=shared_only, may_quote=may_quote)
 
 
 def _peers(platforms: dict[str, _Platform]) -> Iterator[Pair]:
