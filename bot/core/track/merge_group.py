@@ -90,7 +90,7 @@ def _look_again_for_late_builds(turn: Turn, known: PullRequest | None) -> None:
 
 
 def forget_survived_reds(turn: Turn) -> None:
-    """Forgets the red of each job that has passed while the group is still queued, since it ejected nobody."""
+    """Forgets the red of each job that has passed while the group is still queued: it ejected nobody."""
     group = turn.memory.merge_group
     if group is None or not group.reds or turn.look.merge_group is None or not turn.pull.is_open:
         return

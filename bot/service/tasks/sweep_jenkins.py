@@ -122,7 +122,7 @@ def read_cutoffs(connection: Connection) -> dict[str, float]:
 
 
 def _with_news(bot: Bot, project: Project, job: Job, queue: Queue, marks: _Marks) -> set[Key]:
-    """Reads the job's listing, updates `marks`, wakes merge groups, and returns the pull requests with news."""
+    """Reads the job's listing, updates `marks`, wakes merge groups, and returns the other work that is due."""
     _, before = bot.readings.last_listing(job)
     listing = bot.readings.listing(job)
     mark = f"{project.id} {job.pipeline}"
@@ -131,7 +131,11 @@ def _with_news(bot: Bot, project: Project, job: Job, queue: Queue, marks: _Marks
     if not project.installation.surveyed:
         return set()
     if project.config.merge_queue:
-        _wake_unfollowed_groups(bot, project, before, listing, cutoff)
+        of_branches = f"{mark} branches"
+        _wake_unfollowed_groups(bot, project, listing, marks.watermarks.get(of_branches, cutoff))
+        marks.watermarks[of_branches] = max(
+            (each.started_at for each in listing.branches.values()), default=0
+        )
     earliest = max(cutoff, marks.watermarks.get(mark, 0) - OVERLAP_SECONDS)
     marks.watermarks[mark] = newest
     recent = {number: build.started_at for number, build in listing.items() if build.started_at > earliest}
@@ -152,17 +156,15 @@ def _with_news(bot: Bot, project: Project, job: Job, queue: Queue, marks: _Marks
     return due
 
 
-def _wake_unfollowed_groups(
-    bot: Bot, project: Project, before: Listing, listing: Listing, cutoff: float
-) -> None:
-    """Wakes the merge groups that Jenkins has begun to build and the loop does not follow.
+def _wake_unfollowed_groups(bot: Bot, project: Project, listing: Listing, since: float) -> None:
+    """Wakes the merge groups that Jenkins has begun to build since then, and that the loop does not follow.
 
     GitHub may have deleted such a group's branch already, and then nothing else tells of it.
     """
     entries = [
         entry
         for branch, build in listing.branches.items()
-        if build.building and build.started_at > cutoff and build != before.branches.get(branch)
+        if build.building and build.started_at > since
         if (entry := queue_entry(branch, UNKNOWN_COMMIT))
     ]
     if not entries:
