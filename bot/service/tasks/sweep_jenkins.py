@@ -122,7 +122,7 @@ def read_cutoffs(connection: Connection) -> dict[str, float]:
 
 
 def _with_news(bot: Bot, project: Project, job: Job, queue: Queue, marks: _Marks) -> set[Key]:
-    """Reads the job's listing, updates `marks`, wakes merge groups, and returns the other work that is due."""
+    """Reads the job's listing, updates `marks`, wakes merge groups, and returns what else is due."""
     _, before = bot.readings.last_listing(job)
     listing = bot.readings.listing(job)
     mark = f"{project.id} {job.pipeline}"
