@@ -3,13 +3,13 @@
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
-from sqlalchemy import ColumnElement, Connection, Row, Select, case, func, select
+from sqlalchemy import ColumnElement, Connection, Row, Select, case, false, func, or_, select
 
 from bot.core.blame.flakes import WITNESS_COUNTS_FOR, is_known_flaky
-from bot.store import failures
+from bot.model.diagnosis import Diagnosis
+from bot.store import failures, merge_groups
 from bot.store.builds import IS_OF_PULL, OF_ITS_PULL, RUN_TIME
 from bot.store.encoding import DIAGNOSIS
-from bot.store.merge_groups import FIRST_NUMBER
 from bot.store.reports import Condition, Names, Page, among, read_page
 from bot.store.schema import builds, failed_tests, pulls
 from bot.triage.result import Explanation
@@ -34,7 +34,7 @@ CAUSE = case(
     (builds.c.cause == "", "unknown"),
     else_=builds.c.cause,
 )
-_IS_OF_GROUP = builds.c.number >= FIRST_NUMBER
+_IS_OF_GROUP = builds.c.number >= merge_groups.FIRST_NUMBER
 _QUEUED_PULL = select(func.nullif(pulls.c.queued_pull, 0)).where(OF_ITS_PULL).scalar_subquery()
 _PULL = case((_IS_OF_GROUP, func.coalesce(_QUEUED_PULL, builds.c.number)), else_=builds.c.number)
 _QUEUE_TIME = case(
@@ -72,7 +72,11 @@ class BuildReport:
     commit: str
     stopped: str  # the bot's reason, if it did
     flaky: bool
-    explanation: Explanation | None
+    diagnosis: Diagnosis | None
+
+    @property
+    def explanation(self) -> Explanation | None:
+        return self.diagnosis.explanation if self.diagnosis else None
 
 
 @dataclass(frozen=True)
@@ -108,11 +112,18 @@ def builds_where(
 
     def report(row: Row[Any]) -> BuildReport:
         past = PastBuild._make(row[: -len(details)])
-        explanation = DIAGNOSIS.load(row.diagnosis).explanation if row.diagnosis else None
-        return BuildReport(names[row.repository_id], past, row.commit, row.stopped, row.flaky, explanation)
+        diagnosis = DIAGNOSIS.load(row.diagnosis) if row.diagnosis else None
+        return BuildReport(names[row.repository_id], past, row.commit, row.stopped, row.flaky, diagnosis)
 
     query = query.order_by(builds.c.started_at.desc(), builds.c.id.desc())
     return read_page(connection, query, limit, offset, report)
+
+
+def of_pull_or_its_groups(connection: Connection, names: Names, number: int) -> Condition:
+    """Returns the condition on builds that they are of a pull request of this number, or of its groups."""
+    numbers = {each: [number, *merge_groups.numbers_for(connection, each, number)] for each in names}
+    in_each = ((builds.c.repository_id == each) & builds.c.number.in_(numbers[each]) for each in names)
+    return or_(false(), *in_each)
 
 
 def failed_in(test: str, with_any_parameters: bool = False) -> Condition:

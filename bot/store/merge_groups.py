@@ -56,10 +56,15 @@ def record_newest(connection: Connection, repository_id: int, pull: PullRequest,
     connection.execute(update(pulls).where(_of_pull(repository_id, pull.number)).values(queued_head=head))
 
 
-def numbers_of_pull(connection: Connection, repository_ids: Collection[int], pull: int) -> list[Row[Any]]:
-    """Returns the repository and the number of each group that was made for a pull request of this number."""
-    query = select(pulls.c.repository_id, pulls.c.number).where(pulls.c.repository_id.in_(repository_ids))
-    return list(connection.execute(query.where(pulls.c.queued_pull == pull)))
+def numbers_for(connection: Connection, repository_id: int, pull: int) -> list[int]:
+    """Returns the numbers of all groups that were made for this pull request."""
+    return list(connection.execute(select(pulls.c.number).where(_of_pull(repository_id, pull))).scalars())
+
+
+def pull_of(connection: Connection, repository_id: int, number: int) -> int:
+    """Returns the pull request that this group was made for, or 0 if it is no group or names none."""
+    query = select(pulls.c.queued_pull).where(of_pull(pulls, repository_id, number))
+    return connection.execute(query).scalar() or 0
 
 
 def number_of(connection: Connection, repository_id: int, branch: str) -> int | None:

@@ -143,11 +143,13 @@ def with_a_job(*conditions: Condition) -> Condition:
 
 
 def count_with_a_job(connection: Connection, names: Names, *conditions: Condition) -> int:
-    """Counts the open pull requests that `with_a_job` matches, without reading every one."""
+    """Counts the open pull requests with such a job, on the head or in the merge queue."""
     keys = select(*pull_jobs.c["repository_id", "number"]).where(*conditions, among(pull_jobs, names))
     found = keys.distinct().subquery()
-    query = select(func.count()).select_from(found).where(_open_head(found).exists())
-    return connection.execute(query).scalar_one()
+    its_pull = func.coalesce(func.nullif(pulls.c.queued_pull, 0), pulls.c.number)
+    number = _open_head(found, IS_FOLLOWED).with_only_columns(its_pull).scalar_subquery().label("number")
+    counted = select(found.c.repository_id, number).distinct().subquery()
+    return connection.execute(select(func.count(counted.c.number))).scalar_one()
 
 
 def open_pulls(
@@ -209,6 +211,7 @@ def jobs_where(
     offset: int = 0,
     since: ColumnElement[float] = SINCE,
     with_groups: bool = True,
+    newest_first: bool = False,
 ) -> Page[JobReport]:
     """Returns a page of the jobs on the heads of open pull requests and merge groups, oldest first."""
     head = _open_head(pull_jobs, IS_FOLLOWED if with_groups else pulls.c.is_open)
@@ -222,7 +225,8 @@ def jobs_where(
         reason = _placed(row.queue_branch, present_reason(job))
         return JobReport(name, row.number, row.job, job, row.head, row.since, reason, row.queue_branch)
 
-    return read_page(connection, query.order_by(since, *pull_jobs.primary_key), limit, offset, report)
+    query = query.order_by(since.desc() if newest_first else since, *pull_jobs.primary_key)
+    return read_page(connection, query, limit, offset, report)
 
 
 def waiting_requests(connection: Connection, names: Names) -> int:

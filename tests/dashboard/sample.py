@@ -22,7 +22,7 @@ from bot.triage.result import Explanation
 from bot.web.dashboard import register
 
 REPOSITORY = "acme/widgets"
-PAGES = ("/", "/stalls", "/jobs", "/builds", "/flaky", f"/pulls/{REPOSITORY}/1")
+PAGES = ("/", "/stalls", "/jobs", "/builds", "/flaky", f"/pulls/{REPOSITORY}/1", "/attention")
 JOBS = (
     "sanity centos-cpu centos-gpu clang edge miscellaneous unix-cpu unix-gpu website windows-cpu windows-gpu"
 )

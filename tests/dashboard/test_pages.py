@@ -31,6 +31,7 @@ def test_a_new_bot_has_something_to_say_on_every_page(site):
         "No finished build",
         "No test has",
         "nothing to report",
+        "Nothing needs attention",
     )
     for path, sentence in zip(PAGES, said, strict=True):
         assert sentence in words(site.get(path))

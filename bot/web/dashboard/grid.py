@@ -6,7 +6,8 @@ from typing import get_args
 from flask import redirect
 from werkzeug import Response
 
-from bot.store import reports
+from bot.store import approvals, reports
+from bot.store.queue_reports import groups_of, with_a_group_job
 from bot.store.reports import Condition, PullReport
 from bot.store.schema import pull_jobs
 from bot.triage.result import Cause
@@ -25,7 +26,11 @@ STATES: dict[str, tuple[str, Condition]] = {
     "waiting": ("Not started", (_JOB.state == "pending") & ~_JOB.live),
     "held": ("Held", reports.IS_HELD),
     "stalled": ("Stalled", reports.IS_STALLED),
-    "passed": ("Passed", _JOB.state == "success"),
+    "approval": ("Needs approval", _JOB.awaits_approval),
+    "passed": ("Passed", (_JOB.state == "success") & ~_JOB.skipped & ~_JOB.overridden),
+    "skipped": ("Skipped", _JOB.skipped),
+    "overridden": ("Overridden", _JOB.overridden),
+    "queue": ("In the merge queue, or failed there", _JOB.state != ""),
 }
 
 
@@ -46,6 +51,7 @@ def overview(view: View) -> str | Response:
     return view.render(
         "overview.html",
         pulls=pulls,
+        groups=groups_of(view.connection, view.names, pulls.items),
         columns=columns,
         search=words,
         is_filtered=is_filtered,
@@ -58,13 +64,24 @@ def overview(view: View) -> str | Response:
 
 
 def _conditions(state: str, job: str, cause: str) -> list[Condition]:
-    """One job must meet them all. Without a job, `passed` means that every one has."""
+    """Returns the conditions on pull requests. One job of the head or its group must meet them all."""
     of_job = [STATES[state][1]] if state else []
     of_job += [_JOB.job == job, _JOB.state != ""] if job else []
     of_job += [_JOB.cause == cause] if cause else []
-    if state == "passed" and not job:
-        return [reports.with_a_job(*of_job), ~reports.with_a_job(_JOB.state.not_in(("success", "")))]
-    return [reports.with_a_job(*of_job)] if of_job else []
+    if not of_job:
+        return []
+    if state == "queue":
+        return [with_a_group_job(*of_job)]
+    if state != "passed":
+        return [reports.with_a_job(*of_job) | with_a_group_job(*of_job)]
+    if job:
+        return [reports.with_a_job(*of_job)]
+    # A build has passed, all else is green too, and the merge queue has not failed it since.
+    return [
+        reports.with_a_job(*of_job, _JOB.check_name == ""),
+        ~reports.with_a_job(_JOB.state.not_in(("success", ""))),
+        ~with_a_group_job(STATES["failed"][1]),
+    ]
 
 
 def _referred_to(view: View, words: str) -> list[PullReport]:
@@ -96,8 +113,10 @@ def _listed(view: View, words: str, conditions: list[Condition]) -> Paged[PullRe
 def _counts(view: View) -> dict[str, object]:
     connection = view.connection
     names = view.names
+    uses_approval = any(project.config.approval != "nobody" for project in view.chosen)
     return {
         "live": reports.count_with_a_job(connection, names, _JOB.live),
+        "unapproved": approvals.waiting(connection, names, 0).total if uses_approval else None,
         "branches": reports.red_branches(connection, names),
         "stalls": reports.stalls(connection, names, STALLS_SHOWN),
         "held": reports.held_starts(connection, names, 0).total,

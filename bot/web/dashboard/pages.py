@@ -7,16 +7,18 @@ from typing import get_args
 
 from flask import abort
 from flask.typing import ResponseReturnValue
+from sqlalchemy import true
 
 from bot.model.attempts import HoldReason
 from bot.model.withholding import UNNAMED_TEST, without_parameters
 from bot.store import flaky_reports, history, reports
-from bot.store.pulls import of_pull
 from bot.store.schema import builds, pull_jobs
 from bot.triage.result import Cause
 from bot.web.dashboard import comparison, grid, query
+from bot.web.dashboard.attention import attention
 from bot.web.dashboard.benchmarks import benchmarks
 from bot.web.dashboard.metrics import LASTING_STALLS
+from bot.web.dashboard.pull_request import pull_request
 from bot.web.dashboard.rendering import utc
 from bot.web.dashboard.view import View
 from bot.web.dashboard.withholding import withheld_repositories
@@ -28,7 +30,7 @@ RECENT_BUILDS = 2000
 FLAKY_DAYS = 30
 FLAKY_BUILDS = 500
 MOST_AGENTS = 30
-EVENTS_PER_PAGE = 300
+STALLED_BUILDS_PER_PAGE = 10
 LATEST_TIME = 2**35
 
 
@@ -40,8 +42,16 @@ def stalls(view: View) -> str:
     cause = query.choice("cause", causes)
     only = [pull_jobs.c.job == job] if job else []
     only += [(pull_jobs.c.stall == cause) | (pull_jobs.c.hold == cause)] if cause else []
+    of_builds = [history.STALLED]
+    of_builds += [builds.c.job == job] if job else []
+    of_builds += [builds.c.stopped == cause] if cause else []
     return view.render(
         "stalls.html",
+        ended=query.paged(
+            lambda limit, at: history.builds_where(connection, names, limit, *of_builds, offset=at),
+            "build_page",
+            STALLED_BUILDS_PER_PAGE,
+        ),
         jobs=view.jobs,
         causes=causes,
         is_filtered=bool(only),
@@ -73,6 +83,7 @@ def past_builds(view: View) -> str:
     since = query.whole_number("since", LATEST_TIME)
     number = query.whole_number("number")
     flaky = query.choice("flaky", ["yes"])
+    stalled = query.choice("stalled", ["yes"])
     job = query.text("job")
     outcome = query.choice("outcome", history.OUTCOMES)
     cause = query.choice("cause", causes)
@@ -82,7 +93,8 @@ def past_builds(view: View) -> str:
         (cause, history.CAUSE.in_([cause])),
         (test, _failed_in(view, test)),
         (since, builds.c.started_at >= since),
-        (number, builds.c.number == number),
+        (number, history.of_pull_or_its_groups(view.connection, view.names, number) if number else true()),
+        (stalled, history.STALLED),
         (flaky, builds.c.flaky),
     ]
     only = [condition for given, condition in filters if given]
@@ -94,7 +106,7 @@ def past_builds(view: View) -> str:
         jobs=list(dict.fromkeys(filter(None, [*view.jobs, job]))),  # the history outlasts a job's file
         outcomes=history.OUTCOMES,
         causes=causes,
-        narrowed={"test": test, "since": since, "number": number, "flaky": flaky},
+        narrowed={"test": test, "since": since, "number": number, "flaky": flaky, "stalled": stalled},
     )
 
 
@@ -148,40 +160,15 @@ def single_test(view: View, owner: str, name: str) -> str:
     )
 
 
-def pull(view: View, owner: str, name: str, number: int) -> str:
-    project = query.repositories(view.projects, f"{owner}/{name}")[0]
-    connection = view.connection
-    names = reports.names_of([project])
-    found = reports.pull(connection, names, project.id, number)
-    if found is None:
-        abort(404, f"The bot has no record of {project.config.name}#{number}.")
-    its_own = of_pull(builds, project.id, number)
-    failures = history.builds_where(
-        connection, names, query.PAGE_SIZE, its_own, builds.c.commit == found.head, builds.c.diagnosis != ""
-    )
-    return view.render(
-        "pull.html",
-        pull=found,
-        jobs=[job for job in view.columns(project) if job in found.jobs],
-        failures={each.past.job: each for each in reversed(failures.items)},
-        builds=query.paged(
-            lambda limit, at: history.builds_where(connection, names, limit, its_own, offset=at), "build_page"
-        ),
-        timeline=query.paged(
-            lambda limit, at: reports.timeline(connection, project.id, number, limit, at),
-            size=EVENTS_PER_PAGE,
-        ),
-    )
-
-
 # By name: the route, the function that is given a `View` and the route's values, and the label in the menu.
 PAGES: dict[str, tuple[str, Callable[..., ResponseReturnValue], str]] = {
     "overview": ("/", grid.overview, "Pull requests"),
+    "attention": ("/attention", attention, "Attention"),
     "stalls": ("/stalls", stalls, "Stalls"),
     "jobs": ("/jobs", jobs, "Jobs"),
     "builds": ("/builds", past_builds, "Builds"),
     "flaky": ("/flaky", flaky, "Flaky tests"),
     "test": ("/tests/<owner>/<name>", single_test, ""),
     "benchmarks": ("/benchmarks", benchmarks, ""),
-    "pull": (f"/pulls/<owner>/<name>/<int(max={query.LARGEST_NUMBER}):number>", pull, ""),
+    "pull": (f"/pulls/<owner>/<name>/<int(max={query.LARGEST_NUMBER}):number>", pull_request, ""),
 }

@@ -10,6 +10,7 @@ from flask import Flask, current_app, request, url_for
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from bot.model.orders import JobRow
+from bot.model.pulls import queued_pull
 from bot.store.reports import PullReport, present_reason
 from bot.text import duration, plain
 
@@ -22,6 +23,9 @@ STATE_LABELS = {
     "waiting": "Not started",
     "held": "Held",
     "stalled": "Stalled",
+    "approval": "Needs approval",
+    "skipped": "Skipped",
+    "overridden": "Overridden",
 }
 _FINAL_STATES = {"success": "passed", "failure": "failed", "error": "error"}
 _LONGEST_TEXT = 2000
@@ -87,6 +91,12 @@ def web_url(url: str) -> str:
 def shown_state(row: JobRow) -> str:
     if row.stall:
         return "stalled"
+    if row.skipped:
+        return "skipped"
+    if row.overridden:
+        return "overridden"
+    if row.awaits_approval:
+        return "approval"
     if row.state in _FINAL_STATES:
         return _FINAL_STATES[row.state]
     if row.hold:
@@ -135,7 +145,8 @@ environment = Environment(
     auto_reload=False,
 )
 environment.filters |= {
-    each.__name__: each for each in (web_url, shown_state, present_reason, tally, ago, span, utc, counted)
+    each.__name__: each
+    for each in (web_url, shown_state, present_reason, queued_pull, tally, ago, span, utc, counted)
 }
 environment.globals |= {
     each.__name__: each for each in (address, argument, changed_address, pull_address, address_of_test, menu)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import groupby
+from itertools import groupby, pairwise
 from math import isfinite
 
 from bot.slowdowns.comment import amount
@@ -10,6 +10,7 @@ from bot.slowdowns.trend import Trend
 from bot.store.archives import ArchivedBuild
 
 _BESIDE = 12  # the width that a pull request's runs take
+_DATE_WIDTH = 14
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,6 @@ class Dot:
     amount: str
     x: float
     y: float
-    is_beyond: bool = False  # the band, on its bad side
 
 
 @dataclass(frozen=True)
@@ -38,6 +38,7 @@ class Shift:
     first: ArchivedBuild
     change: str
     worse: bool
+    has_room: bool  # for its date above the plot
 
 
 @dataclass(frozen=True)
@@ -51,11 +52,17 @@ class TrendPlot:
     dots: list[Dot]
     shifts: list[Shift]
     own: list[Dot]  # the pull request's
+    compared: Dot | None  # the branch's result that the pull request was compared with
 
 
 def trend_plot(
-    name: str, trend: Trend, builds: Sequence[ArchivedBuild], own: Sequence[tuple[ArchivedBuild, float]]
+    name: str,
+    trend: Trend,
+    builds: Sequence[ArchivedBuild],
+    own: Sequence[tuple[ArchivedBuild, float]],
+    compared_run: int | None,
 ) -> TrendPlot:
+    """Lays out one benchmark. A pull request's runs get the band of the base that they were compared with."""
     values = [
         each for point in trend.points for each in (point.value, point.low, point.high) if each is not None
     ]
@@ -66,7 +73,6 @@ def trend_plot(
     low, high = (low - room, high + room) if isfinite(low - room) and isfinite(high + room) else (low, high)
     low = max(low, 0) if min(values) >= 0 else low
     edge = 100 - _BESIDE * bool(own)
-    last = trend.points[-1]
     slot = edge / len(builds)
 
     def y(value: float) -> float:
@@ -74,48 +80,53 @@ def trend_plot(
             round(100 * ((high / 2 - value / 2) / (high / 2 - low / 2)), 2) if high > low else 50
         )  # no overflow
 
-    def is_beyond(value: float) -> bool:
-        if last.low is None or last.high is None or trend.better is None:
-            return False
-        return value > last.high if trend.better == "lower" else value < last.low
-
     bands = []
     for (under, over), alike in groupby(trend.points, lambda point: (point.low, point.high)):
         runs = [point.run for point in alike]
         if under is not None and over is not None and isfinite(under) and isfinite(over):
             bands.append(Band(runs[0] * slot, y(over), (runs[-1] - runs[0] + 1) * slot, y(under) - y(over)))
-    if bands and own:
-        bands.append(Band(edge, bands[-1].y, _BESIDE, bands[-1].height))
-    before = {point.run: earlier.run for earlier, point in zip(trend.points, trend.points[1:], strict=False)}
+    dots = {
+        point.run: Dot(
+            builds[point.run],
+            amount(point.value, trend.unit),
+            round((point.run + 0.5) * slot, 2),
+            y(point.value),
+        )
+        for point in trend.points
+    }
+    earlier = [run for run in dots if own and compared_run is not None and run <= compared_run]
+    compared = dots[earlier[-1]] if earlier else None
+    if compared:
+        around = [band for band in bands if band.x < compared.x < band.x + band.width]
+        bands += [Band(edge, band.y, _BESIDE, band.height) for band in around]
+    own_dots = [
+        Dot(build, amount(value, trend.unit), edge + _BESIDE * (at + 1) / (len(own) + 1), y(value))
+        for at, (build, value) in enumerate(own)
+    ]
     return TrendPlot(
-        name,
-        trend.better or "",
-        amount(high, trend.unit),
-        amount(low, trend.unit),
-        edge,
-        bands,
-        [
-            Dot(builds[p.run], amount(p.value, trend.unit), round((p.run + 0.5) * slot, 2), y(p.value))
-            for p in trend.points
-        ],
-        [
-            Shift(
-                step.run * slot,
-                builds[before[step.run]],
-                builds[step.run],
-                f"{amount(step.before, trend.unit)} → {amount(step.after, trend.unit)}",
-                step.worse,
-            )
-            for step in trend.steps
-        ],
-        [
-            Dot(
-                build,
-                amount(value, trend.unit),
-                edge + _BESIDE * (at + 1) / (len(own) + 1),
-                y(value),
-                is_beyond(value),
-            )
-            for at, (build, value) in enumerate(own)
-        ],
+        name=name,
+        better=trend.better or "",
+        top=amount(high, trend.unit),
+        bottom=amount(low, trend.unit),
+        edge=edge,
+        bands=bands,
+        dots=list(dots.values()),
+        shifts=_shifts(trend, builds, slot),
+        own=own_dots,
+        compared=compared,
     )
+
+
+def _shifts(trend: Trend, builds: Sequence[ArchivedBuild], slot: float) -> list[Shift]:
+    """Places the trend's steps. Where their dates would overlap, only the first has room for one."""
+    before = {point.run: earlier.run for earlier, point in pairwise(trend.points)}
+    shifts = []
+    free_from = 0.0
+    for step in trend.steps:
+        x = step.run * slot
+        has_room = x >= free_from
+        if has_room:
+            free_from = x + _DATE_WIDTH
+        change = f"{amount(step.before, trend.unit)} → {amount(step.after, trend.unit)}"
+        shifts.append(Shift(x, builds[before[step.run]], builds[step.run], change, step.worse, has_room))
+    return shifts

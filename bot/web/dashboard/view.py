@@ -2,12 +2,13 @@
 
 from dataclasses import dataclass
 
-from sqlalchemy import Connection
+from sqlalchemy import Connection, select
 
 from bot.service.checks.listing import CHECKS
 from bot.settings.schema import Settings
 from bot.store import incidents, reports
 from bot.store.repositories import Project
+from bot.store.schema import pulls
 from bot.web.dashboard import query
 from bot.web.dashboard.rendering import render
 from bot.web.dashboard.withholding import withheld_repositories, without_log_text
@@ -34,6 +35,11 @@ class View:
         checks = (each for each in CHECKS if each.applies(self.settings, project.config))
         jobs = {name: name for name in project.config.jobs}
         return jobs | {each.row: each.name for each in checks if each.context(self.settings)}
+
+    def web_address(self, project: Project) -> str:
+        """Returns the repository's address on GitHub, which the bot knows only from its pull requests."""
+        urls = select(pulls.c.url).where(pulls.c.repository_id == project.id, pulls.c.url.contains("/pull/"))
+        return str(self.connection.execute(urls.limit(1)).scalar() or "").rpartition("/pull/")[0]
 
     def render(self, template: str, **values: object) -> str:
         repositories = self.settings.repositories

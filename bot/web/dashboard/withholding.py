@@ -32,8 +32,8 @@ def without_log_text(value: object, withheld: Collection[str]) -> object:
             return [without_log_text(each, withheld) for each in _numbered_tests(value, withheld)]
         case Page() | Paged():
             return replace(value, items=without_log_text(value.items, withheld))  # type: ignore[arg-type]
-        case BuildReport() if value.explanation:
-            return replace(value, explanation=withholding.public_explanation(value.explanation))
+        case BuildReport() if value.diagnosis:
+            return replace(value, diagnosis=withholding.public_diagnosis(value.diagnosis))
         case FailureReport():
             agent = value.failure.agent if value.is_agent_from_jenkins else ""
             error = withholding.public_error(value.failure.error)

@@ -47,6 +47,7 @@ class Comparing(ABC):
         self.notable = False
         self._ahead: GroupAhead | None = None
         self._awaited: dict[tuple[str, str], None] = {}
+        self._base_commits: dict[str, str] = {}
         self._histories: dict[str, History] = {}
 
     @abstractmethod
@@ -120,6 +121,7 @@ class Comparing(ABC):
         if base is None:
             self.remarks.append(f"{note}; {branch} has no results to compare with.")
             return
+        self._base_commits[job.name] = base.commit
         theirs = self.link_to(base, base.commit[:7])
         if self._ahead and base.commit == self._ahead.commit:
             self.remarks.append(f"{note}, against the group ahead in the merge queue at {theirs}.")
@@ -240,6 +242,7 @@ class Comparing(ABC):
             notable=notable,
             items=tuple(items),
             problems=tuple(self.problems),
+            base_commits=self._base_commits,
             subject=self.question.subject,
         )
 

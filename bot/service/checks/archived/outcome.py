@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, get_args
 
 from bot.model.checks import MARGIN, Acceptance
@@ -48,6 +48,7 @@ class Outcome:
     awaited_since: float = 0
     delay: str = ""  # why else there is no verdict yet, for the status
     commit_ahead: str = ""  # of the group ahead in the merge queue, once that has been looked for
+    base_commits: dict[str, str] = field(default_factory=dict)  # that each job was compared with
 
     @property
     def has_verdict(self) -> bool:

@@ -41,6 +41,26 @@ function patchChildren(old, fresh) {
   });
 }
 
+// A browser keeps the reader's place by following one element, and so follows a row that has moved to the top.
+// This follows the majority of what is in view instead.
+function keepingPlace(change) {
+  const topOf = (node) => node.getBoundingClientRect().top;
+  const scrollers = [...document.querySelectorAll(".scroll"), document.documentElement].filter((each) => each.scrollTop);
+  const places = scrollers.map((scroller) => {
+    const frame = () => (scroller === document.documentElement ? 0 : topOf(scroller));
+    const marks = [...scroller.querySelectorAll("main [id], main figure")].filter((node) => {
+      const { top, height } = node.getBoundingClientRect();
+      return height && top >= Math.max(0, frame()) && top < innerHeight;
+    });
+    return { scroller, frame, marks: marks.map((node) => [node, topOf(node) - frame()]) };
+  });
+  change();
+  for (const { scroller, frame, marks } of places) {
+    const shifts = marks.filter(([node]) => node.isConnected).map(([node, top]) => topOf(node) - frame() - top);
+    scroller.scrollTop += shifts.sort((one, other) => one - other)[shifts.length >> 1] ?? 0;
+  }
+}
+
 export async function refresh() {
   if (pause?.checked || document.hidden) return;
   const turn = ++asked;
@@ -52,7 +72,7 @@ export async function refresh() {
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     if (turn < shown) return;
     shown = turn;
-    patch(document.querySelector("main"), page.querySelector("main"));
+    keepingPlace(() => patch(document.querySelector("main"), page.querySelector("main")));
     stale.hidden = true;
   } catch {
     if (turn > shown) stale.hidden = false;
