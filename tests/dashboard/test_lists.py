@@ -3,6 +3,7 @@
 import pytest
 
 from tests.conversations import test_merge_queue as queue
+from tests.conversations.blame import GPU, failed_tests, on_master, ran
 from tests.dashboard.sample import follow, listed, words
 from tests.world import MINUTE
 
@@ -57,7 +58,7 @@ def test_a_failure_in_the_merge_queue_stays_with_its_pull_request_until_it_is_qu
     assert in_state(world, "failed&job=gpu&cause=test") == [1] and in_state(world, "passed") == []
     its_page = world.client.get("/pulls/org/project/1")
     assert f"Failed in the merge queue on {group.head[:7]}" in words(its_page)
-    assert "gpu Test failure" in words(its_page)
+    assert "gpu Test failure Details tests/test_conv.py::test_padding" in words(its_page)
     assert "#1 gpu Test failure" in page(world, "/attention")
     assert "#1 gpu merge queue test Failed" in page(world, "/builds?number=1")
     assert not any("#900000001" in page(world, path) for path in LISTS)
@@ -117,3 +118,16 @@ def test_one_page_has_all_that_needs_attention(world):
         assert line in words(response)
     assert listed(follow(world.client, response, "Show all")) == [1]
     assert "1 Need approval" in page(world, "/") and "#2 gpu lost Lost after" in page(world, "/stalls")
+
+
+@pytest.mark.parametrize("quote_logs", [True, False])
+def test_a_partly_inherited_failure_says_which_test_is_the_authors(world, quote_logs):
+    world.start(GPU, repository={"quote_logs": quote_logs}, dashboard=PUBLIC)
+    on_master(world, failed_tests("test_base", "test_both"))
+    own_error = "FAILED tests/test_net.py::test_both - NameError: name 'pad' is not defined\n"
+    ran(world, failed_tests("test_base", "test_own[hunter2]") + own_error)
+    shown = page(world, "/pulls/org/project/1").replace("tests/test_net.py::", "")
+    own = "test_own[hunter2]" if quote_logs else "test_own"
+    others = "test_both fails on master with another error test_base also fails on master"
+    assert f"{own} new here: not on master {others}" in shown
+    assert ("hunter2" in shown) == quote_logs

@@ -13,6 +13,7 @@ from bot.model.orders import JobRow
 from bot.model.pulls import queued_pull
 from bot.store.reports import PullReport, present_reason
 from bot.text import duration, plain
+from bot.web.dashboard.failed_parts import failed_parts
 
 REFRESH_SECONDS = 15
 STATE_LABELS = {
@@ -151,4 +152,5 @@ environment.filters |= {
 environment.globals |= {
     each.__name__: each for each in (address, argument, changed_address, pull_address, address_of_test, menu)
 }
+environment.globals |= {"failed_parts": failed_parts}
 environment.globals |= {"STATE_LABELS": STATE_LABELS, "REFRESH_SECONDS": REFRESH_SECONDS}
