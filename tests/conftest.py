@@ -76,8 +76,9 @@ def database_url(request, tmp_path):
 
 
 @pytest.fixture
-def world(tmp_path, database_url):
-    errors, world = UnexpectedErrors(), World(tmp_path, database_url)
+def world(request, tmp_path, database_url):
+    errors = UnexpectedErrors()
+    world = World(tmp_path, database_url, over_sockets=request.path.parent.name in ("adapters", "server"))
     world.hurried = True
     logging.getLogger().addHandler(errors)
     yield world

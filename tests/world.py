@@ -21,6 +21,7 @@ from bot.store import schema, work
 from bot.store.database import Database
 from bot.store.upgrade import upgrade
 from bot.web.app import create_app
+from tests import shortcut
 
 MINUTE, HOUR = 60, 3600
 JOBS = {"lint": {}, "unit": {}, "gpu": {}}
@@ -66,13 +67,16 @@ SQLITE_STATEMENTS = CompiledStatements()
 class World:
     """Call `start`, then tell the story. Each verb lets the bot do all that is due before it returns."""
 
-    def __init__(self, folder, database_url):
+    def __init__(self, folder, database_url, over_sockets=False):
         self.folder, self.database_url = folder, database_url
         self.config_path = folder / "config.yaml"
         self.clock = ManualClock()
         self._stack = ExitStack()
         self.github = self._stack.enter_context(FakeGitHub(self.clock))
         self.jenkins = self._stack.enter_context(FakeJenkins(self.github, prefix="/jenkins"))
+        if not over_sockets:
+            self._stack.enter_context(shortcut.without_sockets(self.github, self.jenkins))
+            self._stack.enter_context(shortcut.without_threads())
         self.jenkins.prompt_events = set(PROMPT_EVENTS)
         self.repo = self.github.add_repository("org/project")
         self.github.grant(self.repo, "committer", "write")

@@ -12,8 +12,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from urllib.parse import urljoin
 
-import requests
-
 _INHERITED = re.compile(r"PATH|(https?|all|no)_proxy|GIT_SSL_CA(INFO|PATH)|SSL_CERT_(FILE|DIR)", re.I)
 _NO_SUCH_COMMIT = re.compile(
     r"not our ref|unadvertised object|couldn't find remote ref|no such remote ref|Cannot obtain needed"
@@ -136,6 +134,8 @@ def _failure(message: str) -> Unavailable:
 
 def redirect_target(url: str) -> str:
     """Where a moved repository went. Git can only follow every redirect or none, so this asks."""
+    import requests  # slow to import, and few upstreams have moved
+
     asked = url.rstrip("/") + _ADVERTISEMENT
     try:
         with requests.get(
