@@ -6,7 +6,8 @@ A command is only ever written inside a code span, so nothing that the bot says 
 import re
 from collections.abc import Sequence
 
-from bot.model.attempts import Attempt, Hold, StopIntent
+from bot.model.attempts import Attempt, StopIntent
+from bot.model.job_memory import Hold
 from bot.settings.jobpaths import job_path
 from bot.settings.schema import Job, Settings
 from bot.text import code, duration, link

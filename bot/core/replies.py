@@ -10,8 +10,8 @@ from bot.core.render.job_status import Verdict
 from bot.core.render.summary import job_table
 from bot.core.track.job_state import derive
 from bot.core.turn import Turn
-from bot.model.attempts import Requester
 from bot.model.comments import OnceAHead, Reply, answer_marker, signed
+from bot.model.job_memory import Requester
 from bot.text import code
 
 NEWS_FOR = 3600  # so that turning the notice on does not announce what ended long ago

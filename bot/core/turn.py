@@ -3,11 +3,12 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from bot.model.attempts import Attempt, Requester
+from bot.model.attempts import Attempt
 from bot.model.builds import JobFacts
 from bot.model.checks import CheckRecord
 from bot.model.comments import ReplyPart
 from bot.model.facts import Look, Records, Request
+from bot.model.job_memory import Requester
 from bot.model.memory import Memory
 from bot.model.orders import Event, Start, Stop
 from bot.model.pulls import PullRequest

@@ -5,8 +5,9 @@ from zlib import crc32
 
 from bot.jenkins.reading import JobReading
 from bot.jenkins.shapes import ListedBuild, Queue
-from bot.model.attempts import Attempt, JobMemory
+from bot.model.attempts import Attempt
 from bot.model.builds import INPUT_WAIT, Build, JobFacts
+from bot.model.job_memory import JobMemory
 from bot.settings.schema import Job
 
 LONGEST_PROBE_PERIOD = 240

@@ -15,8 +15,8 @@ from bot.jenkins.shapes import (
     Queue,
     parsing_response,
 )
-from bot.model.attempts import JobMemory
 from bot.model.builds import QUIET_DOWN_WAIT, Build, JobFacts, QueueItem, Wait
+from bot.model.job_memory import JobMemory
 from bot.settings.jobpaths import job_path, page_url, path_in, pull_number, read_parameters, url_path
 from bot.settings.schema import Job
 

@@ -3,9 +3,9 @@
 from dataclasses import dataclass, field
 from enum import StrEnum
 
-from bot.model.attempts import Requester
 from bot.model.checks import ShownSection
 from bot.model.diagnosis import BlameDigest
+from bot.model.job_memory import Requester
 from bot.model.pulls import State
 
 MARKER_PREFIX = "<!-- mxnet-bot:"

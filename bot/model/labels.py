@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from bot.model.attempts import Requester
+from bot.model.job_memory import Requester
 
 
 @dataclass(frozen=True)

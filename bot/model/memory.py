@@ -7,12 +7,10 @@ or removed one needs a migration. So does a changed default, because defaults ar
 from dataclasses import dataclass, field
 from typing import Literal
 
-from bot.model.attempts import (
-    JobMemory,
-)
 from bot.model.checks import Acceptance
 from bot.model.comments import OnceAHead, Reply, ReplyPart, StandingComment
 from bot.model.consents import Consents
+from bot.model.job_memory import JobMemory
 from bot.model.labels import LabelMemory
 from bot.model.pulls import MergeGroup, PullRequest, Status
 

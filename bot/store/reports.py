@@ -22,7 +22,7 @@ from sqlalchemy import (
 )
 
 from bot.core import messages
-from bot.model.attempts import Hold, HoldReason
+from bot.model.job_memory import Hold, HoldReason
 from bot.model.orders import JobRow
 from bot.model.pulls import queued_pull
 from bot.store import bases, schema

@@ -5,9 +5,9 @@ from contextlib import closing
 
 import pytest
 
-from bot.model.attempts import Requester
 from bot.model.comments import OnceAHead, ReplyPart, ShownResult
 from bot.model.diagnosis import BlameDigest
+from bot.model.job_memory import Requester
 from bot.store import notes, requests
 from bot.store.database import Database
 from bot.store.encoding import DIAGNOSIS, MEMORY

@@ -6,8 +6,8 @@ from bot.core.commands.permissions import DECIDERS
 from bot.core.commands.selection import claim_jobs, objection_to_base
 from bot.core.commands.spec import Call, CommandSpec
 from bot.core.track.job_state import JobState, derive, needs_a_run
-from bot.model.attempts import WantedStart
 from bot.model.commands import Command, Outcome
+from bot.model.job_memory import WantedStart
 from bot.parser.syntax import Syntax
 from bot.settings.schema import Job
 

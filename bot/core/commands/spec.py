@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 from bot.core.commands.permissions import DECIDERS, has_role
 from bot.core.turn import Turn
-from bot.model.attempts import Requester
 from bot.model.commands import Command, Outcome
 from bot.model.facts import Request
+from bot.model.job_memory import Requester
 from bot.parser.syntax import Syntax
 from bot.settings.schema import Repository, Role, Settings
 

@@ -8,8 +8,8 @@ from bot.core.plan.stopping import take_next_step
 from bot.core.plan.wanted_starts import give_up, put_off
 from bot.core.track.job_state import JobState, blocks_a_start, derive, umbrella_is_live
 from bot.core.turn import Turn
-from bot.model.attempts import Hold, HoldReason, JobMemory
 from bot.model.builds import JobFacts, UnreadableJob
+from bot.model.job_memory import Hold, HoldReason, JobMemory
 from bot.model.orders import Start
 from bot.settings.jobpaths import UMBRELLA
 from bot.settings.schema import Job

@@ -5,7 +5,7 @@ from bot.core.plan.arbiter import hold, start_occasion
 from bot.core.plan.wanted_starts import give_up
 from bot.core.track.job_state import derive
 from bot.core.turn import Turn
-from bot.model.attempts import HoldReason
+from bot.model.job_memory import HoldReason
 from bot.model.orders import Start
 
 # A command older than this was held up somewhere, so it belongs to a backlog.

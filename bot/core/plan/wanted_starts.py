@@ -7,7 +7,8 @@ from bot.core.approval import Approval, approval_for
 from bot.core.plan.stopping import is_untouched
 from bot.core.track.job_state import JobState, counts, derive, needs_a_run
 from bot.core.turn import Turn
-from bot.model.attempts import Attempt, JobMemory, WantedStart
+from bot.model.attempts import Attempt
+from bot.model.job_memory import JobMemory, WantedStart
 from bot.settings.jobpaths import job_path, page_url
 from bot.settings.schema import Job
 from bot.text import code

@@ -7,7 +7,7 @@ from bot.core.render.job_status import Verdict
 from bot.core.render.status_writes import ComputedStatus
 from bot.core.track.job_state import JobState, derive
 from bot.core.turn import Situation
-from bot.model.attempts import JobMemory
+from bot.model.job_memory import JobMemory
 from bot.model.orders import JobRow
 from bot.model.pulls import Status
 

@@ -2,8 +2,9 @@
 
 from bot.core.track.stalls import count_idle_time, discount_gap, follow_wait, pause_timers, watch_running
 from bot.core.turn import Turn
-from bot.model.attempts import Attempt, JobMemory, Phase
+from bot.model.attempts import Attempt, Phase
 from bot.model.builds import Build, JobFacts, QueueItem, UnreadableJob, tells_of_conflict
+from bot.model.job_memory import JobMemory
 from bot.model.withholding import public_abort, public_last_words
 from bot.settings.jobpaths import names_its_base
 from bot.settings.schema import Job

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from bot.core.turn import Turn
-from bot.model.attempts import JobMemory
+from bot.model.job_memory import JobMemory
 from bot.settings.jobpaths import job_path
 
 

@@ -6,10 +6,11 @@ from bot.core.approval import Approval, approval_for
 from bot.core.blame.advice import BASE_FIX, INFRASTRUCTURE, MOST_REFUNDS, retry_reason
 from bot.core.quarantine import QUARANTINE, Ruling, ruling_for
 from bot.core.turn import Situation
-from bot.model.attempts import Attempt, Hold, JobMemory
+from bot.model.attempts import Attempt
 from bot.model.checks import SKIPS
 from bot.model.consents import Override
 from bot.model.diagnosis import Diagnosis
+from bot.model.job_memory import Hold, JobMemory
 from bot.settings.jobpaths import UMBRELLA
 from bot.settings.schema import Job
 

@@ -12,8 +12,9 @@ from bot.jenkins.addresses import BuildRef
 from bot.jenkins.http import JenkinsError
 from bot.jenkins.reading import JobReading
 from bot.jenkins.shapes import Queue
-from bot.model.attempts import Attempt, JobMemory, Watch
+from bot.model.attempts import Attempt, Watch
 from bot.model.builds import Build, JobFacts, Probe, UnreadableJob
+from bot.model.job_memory import JobMemory
 from bot.model.memory import Memory
 from bot.service.runtime.context import Bot
 from bot.service.tasks.agent_waits import with_builds_at_work

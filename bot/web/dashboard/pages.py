@@ -9,7 +9,7 @@ from flask import abort
 from flask.typing import ResponseReturnValue
 from sqlalchemy import true
 
-from bot.model.attempts import HoldReason
+from bot.model.job_memory import HoldReason
 from bot.model.withholding import UNNAMED_TEST, without_parameters
 from bot.store import flaky_reports, history, reports
 from bot.store.schema import builds, pull_jobs
