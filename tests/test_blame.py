@@ -6,7 +6,6 @@ import pytest
 
 from bot.core.blame.advice import description
 from bot.core.blame.agents import suspicions
-from bot.core.blame.base import breakage
 from bot.core.blame.flakes import touched_tests
 from bot.core.blame.inheritance import compare_with_base
 from bot.model.agents import PlacedBuild
@@ -96,12 +95,6 @@ def test_two_inherited_diagnostics_do_not_name_another_branch():
     builds = history(("merged", explained(both)))
     assert compare_with_base(explained(both, both), "merged", 25, builds).is_whole
     assert not compare_with_base(explained(both, "Failed\n"), "merged", 25, builds).is_whole
-
-
-def test_a_lost_agent_neither_breaks_nor_repairs_the_base():
-    assert breakage(history(("1", None), ("2", LOST))) is None
-    found = breakage(history(("1", None), ("2", LOST), ("3", A), ("4", B), ("5", LOST), ("6", "")))
-    assert (found.last_good, found.first_bad, found.tests) == ("1", "3", ("b",))
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,6 @@
 """`mxnet-bot status`: all of CI, or one pull request."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from pathlib import Path
 
 import click
@@ -31,7 +31,8 @@ from bot.store import approvals, owed_writes, reports, requests
 from bot.store.approvals import WaitingPull
 from bot.store.database import Database
 from bot.store.owed_writes import Debt
-from bot.store.reports import Page, PullReport, RedBranch, TimelineEntry
+from bot.store.red_branches import RedBranch, red_branches
+from bot.store.reports import Page, PullReport, TimelineEntry
 
 _TESTS_NAMED = 5
 _STALE = f"{NO_SERVER} What follows may be out of date."
@@ -73,7 +74,7 @@ def _overview(database: Database, settings: LocalSettings, limit: int | None, as
         unapproved = approvals.waiting(connection, names, limit)
         incidents = reports.incidents(connection, limit, only_open=True).items
         pauses = reports.pauses(connection)
-        branches = reports.red_branches(connection, names)
+        branches = red_branches(connection, names)
         waiting = reports.waiting_requests(connection, names)
         owed = owed_writes.debt(connection, names)
     if as_json:
@@ -109,7 +110,8 @@ def _overview(database: Database, settings: LocalSettings, limit: int | None, as
     for incident in incidents:
         remark(f"Incident {incident.id} began {ago(incident.started_at, now)}: {incident.text}")
     for red in branches:
-        remark(_red_line(red, now))
+        for line in _red_lines(red, now):
+            remark(line)
     remark(
         f"{count(pulls.total, 'open pull request')}, {count(stalls.total, 'stalled job')}, "
         f"{count(held.total, 'held start')}, {count(waiting, 'waiting request')}."
@@ -145,12 +147,16 @@ def _print_owed(owed: Debt, now: float) -> None:
         remark(f"{count(owed.total, 'write')} owed to GitHub, the oldest from {oldest} ({owed.listed}).")
 
 
-def _red_line(red: RedBranch, now: float) -> str:
-    merged = ", ".join(f"#{number}" for number in red.pulls) + (" and perhaps more" if red.more_pulls else "")
-    since = f"since {red.commits}" + (f", which merged {merged}" if red.pulls else "")
-    tests = ", ".join(red.tests[:_TESTS_NAMED]) + (" and more" if red.tests[_TESTS_NAMED:] else "")
-    where = f"{red.branch} of {red.repository} is red in {red.job}"
-    return f"{where} {since}, seen {ago(red.since, now)}: {tests or red.reason} {red.url}"
+def _red_lines(red: RedBranch, now: float) -> list[str]:
+    """Returns a line for the job, and one for each group of its failures that began together."""
+    lines = [f"{red.branch} of {red.repository} is red in {red.job}, seen {ago(red.since, now)}: {red.url}"]
+    groups = defaultdict[str, list[str]](list)
+    for failure in red.failures:
+        groups[f"since {failure.commits}. {failure.verdict}"].append(failure.name)
+    for verdict, names in groups.items():
+        named = ", ".join(names[:_TESTS_NAMED]) + (" and more" if names[_TESTS_NAMED:] else "")
+        lines.append(f"  {named} {verdict}.")
+    return lines
 
 
 def _print_pulls(settings: LocalSettings, page: Page[PullReport]) -> None:

@@ -45,10 +45,9 @@ def queue_announcements(turn: Turn) -> None:
 
     Each counts as sent once, so that GitHub is searched for it before it is posted.
     """
-    queued = {reply.key for reply in turn.memory.replies}
     for key, text in turn.records.announcements.items():
-        if key not in queued:
-            turn.memory.replies.append(Reply(key, signed(text, key), "", sent_at=turn.now))
+        others = [reply for reply in turn.memory.replies if reply.key != key]
+        turn.memory.replies = [*others, Reply(key, signed(text, key), "", sent_at=turn.now, corrects=True)]
 
 
 def tell_of_delay(turn: Turn) -> None:

@@ -1,4 +1,4 @@
-"""What stands between a pull request and its base branch, and what has already been merged."""
+"""What stands between a pull request and its base branch."""
 
 from contextlib import suppress
 from typing import NamedTuple
@@ -9,9 +9,7 @@ from bot.github.http import GitHubError
 from bot.github.repository import GitHubRepository, unless_absent
 from bot.github.shapes import Json
 from bot.github.source import RangeSource
-from bot.model.pulls import BranchRules, MergedPulls, PullRequest, QueueEntry, RequiredCheck
-
-MOST_MERGES = 50  # each costs a request
+from bot.model.pulls import BranchRules, QueueEntry, RequiredCheck
 
 
 def queue_entries(repository: GitHubRepository) -> list[QueueEntry]:
@@ -87,33 +85,6 @@ def branch_rules(repository: GitHubRepository, branch: str) -> BranchRules:
     has_queue = any(rule.has_merge_queue for rule in rules)
     timeout = min((rule.queue_timeout for rule in rules if rule.queue_timeout), default=None)
     return BranchRules(tuple(dict.fromkeys(checks)), has_queue, is_complete, timeout)
-
-
-def merged_pulls(repository: GitHubRepository, old: str, new: str) -> MergedPulls:
-    """Finds the pull requests that were merged between two commits. A long range gives only the newest."""
-
-    def parse(compared: Json) -> tuple[dict[str, str], int]:
-        first_parents = {
-            shapes.commit(each["sha"]): shapes.commit(each["parents"][0]["sha"]) if each["parents"] else ""
-            for each in compared["commits"]
-        }
-        return first_parents, int(compared["total_commits"])
-
-    def merged_here(pull: Json) -> PullRequest | None:
-        in_range = pull.get("merged_at") and pull.get("merge_commit_sha") in first_parents
-        return shapes.pull_request(pull) if in_range else None
-
-    first_parents, total = repository.get(f"/compare/{old}...{new}", parse)
-    found: dict[int, PullRequest] = {}
-    commit = new
-    for _ in range(MOST_MERGES):
-        if commit not in first_parents:
-            break
-        pulls = repository.each(f"/commits/{commit}/pulls", merged_here, {})
-        found |= {pull.number: pull for pull in pulls if pull}
-        commit = first_parents[commit]
-    is_complete = total <= len(first_parents) and commit not in first_parents
-    return MergedPulls(tuple(reversed(found.values())), is_complete)
 
 
 def _protection_checks(branch: Json) -> list[RequiredCheck] | None:

@@ -90,6 +90,7 @@ class BaseFailure:
     # have the same name or the same first bad commit.
     breakage: int = 0
     since: float = 0  # when the bot first saw it
+    is_announced: bool = False  # operators have been told of it, and not yet of its end
 
     @property
     def last_good(self) -> str:
@@ -104,6 +105,11 @@ class BaseFailure:
     @property
     def is_open(self) -> bool:
         return self.repair is None
+
+    @property
+    def is_settled(self) -> bool:
+        """Whether it is over, and no later build can change that."""
+        return self.repair is not None and self.repair.is_final
 
     @property
     def breaks_branch(self) -> bool:
@@ -123,3 +129,22 @@ class BaseFailure:
         if self.last_good == self.first_bad:
             return f"{self.first_bad[:7]}, which had passed"
         return f"{self.last_good[:7]}..{self.first_bad[:7]}"
+
+
+@dataclass(frozen=True)
+class Naming:
+    """A change that has been named as the culprit of a breakage."""
+
+    suspect: Suspect
+    breakage: int
+    has_comment: bool = False
+    is_cleared: bool = False  # later builds have spoken against it
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """The paths that one commit changes since it left another."""
+
+    old: str
+    new: str
+    paths: tuple[str, ...] | None  # None if GitHub does not list them all

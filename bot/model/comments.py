@@ -53,6 +53,7 @@ class Reply:
     to: str  # whose caps it counts against; empty if nobody asked for it
     sent_at: float | None = None
     comment_id: int | None = None  # the comment that gets a reaction instead, past the caps
+    corrects: bool = False  # it replaces the text of an earlier comment with its key
 
 
 @dataclass(frozen=True)

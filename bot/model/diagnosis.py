@@ -129,29 +129,3 @@ class BaseBuild:
         return not (
             self.explanation.cause == "infrastructure" or self.explanation.situation or self.on_bad_agent
         )
-
-
-@dataclass(frozen=True)
-class Breakage:
-    """A job that is red on a base branch."""
-
-    url: str  # of its newest red build
-    cause: Cause
-    reason: str
-    tests: tuple[str, ...]
-    last_good: str  # empty where no green build is known
-    first_bad: str
-    pulls: tuple[int, ...] = ()  # merged between the two
-    more_pulls: bool = False  # there may be others
-
-    @property
-    def commits(self) -> str:
-        """Words the range of commits in which the job broke."""
-        if not self.last_good:
-            return f"{self.first_bad[:7] or 'its oldest known build'} or earlier"
-        same = self.last_good == self.first_bad
-        return (
-            f"{self.first_bad[:7]}, which had passed"
-            if same
-            else f"{self.last_good[:7]}..{self.first_bad[:7]}"
-        )

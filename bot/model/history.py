@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from bot.triage.result import Explanation
+
 BASE = 0  # in place of a pull request's number, for a build of a base branch
 
 
@@ -30,6 +32,7 @@ class RecordedBuild:
     failed_tests: Mapping[str, FailedTest] = field(default_factory=dict)
     passed_tests: frozenset[str] = frozenset()  # in a red build's report, of those that had failed lately
     on_bad_agent: bool = False
+    explanation: Explanation | None = None  # of a red build; read only for the failures of a base branch
 
     def outcome_of(self, test: str) -> bool | None:
         """Returns whether the test passed, or None if the build does not tell. Absence proves nothing."""

@@ -133,9 +133,3 @@ class BranchRules:
     has_merge_queue: bool  # GitHub shows only one that a ruleset requires
     is_complete: bool  # False if the bot may not read the protection or the rulesets
     queue_timeout: float | None = None  # for a group's required checks; likewise only of a ruleset
-
-
-@dataclass(frozen=True)
-class MergedPulls:
-    pulls: tuple[PullRequest, ...]  # oldest first
-    is_complete: bool

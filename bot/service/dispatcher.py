@@ -44,6 +44,7 @@ LANES = (
     Lane(("diagnose", "inspect"), Priority.BACKGROUND, 2),
     Lane(("base", "agents"), Priority.BACKGROUND, 2),
     Lane(("blame", "flakes"), Priority.BACKGROUND, 1),
+    Lane(("breakages",), Priority.BACKGROUND, 1),
     Lane(("branch", *(check.name for check in CHECKS if not check.is_slow)), Priority.BACKGROUND, 4),
     Lane(("upkeep", *(check.name for check in CHECKS if check.is_slow)), Priority.BACKGROUND, 3),
 )

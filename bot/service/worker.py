@@ -15,6 +15,7 @@ from bot.service.runtime.context import Bot
 from bot.service.tasks.alerts import send_alert
 from bot.service.tasks.blame.bad_agents import watch_agents
 from bot.service.tasks.blame.base_builds import watch_base
+from bot.service.tasks.blame.breakages import follow_breakages
 from bot.service.tasks.blame.diagnose import diagnose
 from bot.service.tasks.blame.judging import judge_again
 from bot.service.tasks.blame.learning import learn_flakes
@@ -41,6 +42,7 @@ TASKS: dict[Kind, Callable[[Bot, Lease], float | None]] = {
     "blame": judge_again,
     "flakes": learn_flakes,
     "base": watch_base,
+    "breakages": follow_breakages,
     "agents": watch_agents,
     "branch": follow_branch,
     "inspect": inspect_build,

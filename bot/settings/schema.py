@@ -175,6 +175,7 @@ class Repository(Section):
     notify_author: bool = False
     retry_flaky: bool = False
     retry_after_base_fix: bool = False
+    notify_culprit: bool = False
     quote_logs: bool = False
 
     @property

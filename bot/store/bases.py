@@ -1,21 +1,20 @@
-"""The base branches' builds, the jobs that are red there, and the digests of green logs."""
+"""The base branches' builds, and the digests of green logs."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import ColumnElement, Connection, Row, Table, and_, delete, insert, select, update
 
 from bot.model.builds import Build
-from bot.model.diagnosis import BaseBuild, Breakage
+from bot.model.diagnosis import BaseBuild
 from bot.model.history import BASE
 from bot.store.database import upsert
-from bot.store.encoding import DIAGNOSIS, Codec
-from bot.store.schema import builds, green_logs, red_jobs
+from bot.store.encoding import DIAGNOSIS
+from bot.store.schema import builds, green_logs
 
 MOST_BUILDS = 300  # of one job and branch that are weighed
 DIGESTS_KEPT = 3
-_BREAKAGE = Codec(Breakage)
 
 
 @dataclass(frozen=True)
@@ -25,15 +24,6 @@ class JobBranch:
     repository_id: int
     pipeline: str
     branch: str
-
-
-@dataclass(frozen=True)
-class RedJob:
-    repository_id: int
-    branch: str
-    job: str
-    since: float
-    breakage: Breakage
 
 
 def _matching(table: Table, **values: object) -> ColumnElement[bool]:
@@ -87,29 +77,6 @@ def _base_build(row: Row[*tuple[Any, ...]]) -> BaseBuild:
     explanation = DIAGNOSIS.load(diagnosis).explanation if diagnosis else None
     facts = (number, started_at, duration, commit, result, url)
     return BaseBuild(*facts, explanation, bool(bad_agent), build_id, tests_read)
-
-
-def red(connection: Connection, repository_ids: Collection[int]) -> list[RedJob]:
-    """Returns the jobs that are red on a base branch of these repositories."""
-    query = (
-        select(red_jobs).where(red_jobs.c.repository_id.in_(repository_ids)).order_by(*red_jobs.primary_key)
-    )
-    return [
-        RedJob(row.repository_id, row.branch, row.job, row.since, _BREAKAGE.load(row.breakage))
-        for row in connection.execute(query)
-    ]
-
-
-def set_red(connection: Connection, job: RedJob) -> None:
-    values = vars(job) | {"breakage": _BREAKAGE.dump(job.breakage)}
-    statement = upsert(connection.dialect.name, red_jobs).values(values)
-    connection.execute(statement.on_conflict_do_update(index_elements=red_jobs.primary_key, set_=values))
-
-
-def clear_red(connection: Connection, repository_id: int, branch: str, job: str) -> None:
-    connection.execute(
-        delete(red_jobs).where(_matching(red_jobs, repository_id=repository_id, branch=branch, job=job))
-    )
 
 
 def digests(connection: Connection, repository_id: int, pipeline: str) -> Sequence[Row[Any]]:

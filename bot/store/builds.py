@@ -8,7 +8,7 @@ from sqlalchemy import ColumnElement, Connection, Row, and_, bindparam, case, de
 from bot.model.attempts import Attempt
 from bot.model.diagnosis import Diagnosis
 from bot.model.history import BASE
-from bot.store import work
+from bot.store import breakages, work
 from bot.store.database import upsert
 from bot.store.encoding import DIAGNOSIS
 from bot.store.pulls import IS_MERGE_GROUP, of_pull
@@ -70,6 +70,8 @@ def add(
     )
     if attempt.passed and connection.execute(failed_before.limit(1)).first():
         ask_to_learn(connection, repository_id, job, attempt.end.ended_at)
+    if attempt.passed and attempt.base_commit:
+        breakages.ask_to_narrow(connection, repository_id, base, attempt.end.ended_at)
 
 
 def add_lost(connection: Connection, repository_id: int, number: int, job: str, attempt: Attempt) -> None:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -12,6 +13,7 @@ from bot.model.history import FailedTest, RecordedBuild, ReportedTests, Sequel, 
 from bot.store.builds import OF_ITS_PULL, RUN_TIME
 from bot.store.database import upsert
 from bot.store.encoding import DIAGNOSIS
+from bot.store.merge_groups import FIRST_NUMBER
 from bot.store.pulls import IS_MERGE_GROUP
 from bot.store.schema import builds, failed_tests
 from bot.triage.result import Explanation
@@ -95,6 +97,29 @@ def job_history(connection: Connection, repository_id: int, job: str) -> JobHist
     for build_id, name, *how in connection.execute(failed.where(*of_job, builds.c.started_at >= since)):
         tests[build_id][name] = FailedTest(*how)
     return JobHistory(_recorded(row, tests[row.id]) for row in rows)
+
+
+def branch_history(
+    connection: Connection, repository_id: int, job: str, branch: str, explained_since: float
+) -> list[RecordedBuild]:
+    """Returns the job's builds of a base branch and of its pull requests, oldest first.
+
+    Those that failed since then come with their explanations.
+    """
+    query = select(builds.c.id, builds.c.diagnosis).where(
+        builds.c.repository_id == repository_id,
+        builds.c.job == job,
+        builds.c.base == branch,
+        builds.c.started_at >= explained_since,
+        builds.c.diagnosis != "",
+    )
+    rows = connection.execute(query.order_by(builds.c.started_at.desc()).limit(MOST_BUILDS))
+    explanations = {row.id: DIAGNOSIS.load(row.diagnosis).explanation for row in rows}
+    return [
+        replace(build, explanation=explanations[build.id]) if build.id in explanations else build
+        for build in job_history(connection, repository_id, job).builds
+        if build.base == branch and build.number < FIRST_NUMBER  # a merge group has others' changes in it
+    ]
 
 
 def _recorded(row: Row[*tuple[Any, ...]], tests: Mapping[str, FailedTest]) -> RecordedBuild:

@@ -25,7 +25,7 @@ from bot.core import messages
 from bot.model.job_memory import Hold, HoldReason
 from bot.model.orders import JobRow
 from bot.model.pulls import queued_pull
-from bot.store import bases, schema
+from bot.store import schema
 from bot.store.pulls import IS_FOLLOWED, of_pull
 from bot.store.repositories import Project
 from bot.store.schema import events, pull_jobs, pulls, requests
@@ -85,23 +85,6 @@ class Incident:
     text: str
     started_at: float
     ended_at: float | None
-
-
-@dataclass(frozen=True)
-class RedBranch:
-    repository: str
-    branch: str
-    job: str
-    since: float
-    commits: str
-    url: str
-    cause: str
-    reason: str
-    tests: tuple[str, ...]
-    last_good: str
-    first_bad: str
-    pulls: tuple[int, ...]
-    more_pulls: bool
 
 
 @dataclass(frozen=True)
@@ -243,21 +226,6 @@ def incidents(
     query = select(table).order_by(table.c.open_key.is_(None), table.c.id.desc())
     query = query.where(table.c.open_key.is_not(None)) if only_open else query
     return read_page(connection, query, limit, offset, lambda row: _read(Incident, row))
-
-
-def red_branches(connection: Connection, names: Names) -> list[RedBranch]:
-    """Returns an entry for each job that is red on a base branch."""
-    return [
-        RedBranch(
-            names[red.repository_id],
-            red.branch,
-            red.job,
-            red.since,
-            red.breakage.commits,
-            **vars(red.breakage),
-        )
-        for red in bases.red(connection, names)
-    ]
 
 
 def pauses(connection: Connection) -> list[Pause]:

@@ -258,7 +258,15 @@ failed_tests = Table(
     Index("failed_tests_by_name", "name"),
 )
 
-red_jobs = Table("red_jobs", metadata, *_key("branch", "job"), _time("since"), _text("breakage"))
+# What follows from the history for each base branch, and what has been read from GitHub for it.
+base_branches = Table(
+    "base_branches",
+    metadata,
+    *_key("branch"),
+    _time("since"),
+    *map(_text, ("commits", "failures", "namings", "comparisons")),
+    _flag("is_unsettled"),  # a pull request's build can still change one of its failures
+)
 
 green_logs = Table(
     "green_logs",

@@ -8,6 +8,9 @@ Cause = Literal["infrastructure", "test", "build", "timeout", "unknown"]
 # What calls for other advice than the cause alone would. `aborted` is a person's doing.
 Situation = Literal["merge_conflict", "aborted", "superseded"]
 MOST_TESTS, MOST_SIGNATURES = 100, 20  # in one explanation
+# The reasons that a compiler or a linker gives.
+COMPILE = "the code does not compile"
+LINK = "the code does not link"
 MOST_COMPLAINTS = 200
 
 

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from bot.clock import ManualClock
-from bot.github import merging, shapes
+from bot.github import first_parents, merging, shapes
 from bot.github.history import find_merge_base
 from bot.github.http import GitHubError, GitHubHttp
 from bot.github.repository import GitHubRepository
@@ -154,11 +154,10 @@ def test_the_merge_queue_and_what_it_merged(github, repo, adapter, monkeypatch):
     github.dequeue(pulls[1])
     assert github.group_of(pulls[2]).parent == groups[0].head
     tip = github.merge_group(pulls[2])
-    merged = merging.merged_pulls(adapter, old, tip)
-    assert ([pull.number for pull in merged.pulls], merged.is_complete) == ([1, 3], True)
+    line = first_parents.first_parents(adapter, "release/1", [])
+    assert [each.commit for each in line[-3::2]] == [old, tip]
+    assert [first_parents.with_pull(adapter, "release/1", each).pull for each in line[-3:]] == [0, 1, 3]
     assert merging.queue_entries(adapter) == []
-    monkeypatch.setattr(merging, "MOST_MERGES", 1)
-    assert not merging.merged_pulls(adapter, old, tip).is_complete
 
 
 def test_required_checks_come_from_protection_and_rulesets(github, repo, adapter):

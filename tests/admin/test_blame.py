@@ -8,6 +8,13 @@ def test_a_red_base_is_shown_until_it_is_repaired(world, admin):
     bad = world.github.merge(world.open_pull())
     on_master(world, failed_tests("test_<b>"))
     (red,) = admin.json("status")["branches"]
+    assert [(each["confirmed"], each["suspects"]) for each in red["failures"]] == [(False, [])]
+    assert "Unconfirmed" in admin.text("status") and "#1" not in admin.text("status")
+    on_master(world, failed_tests("test_<b>"))
+    (red,) = admin.json("status")["branches"]
+    expected = {"name": "tests/test_net.py::test_<b>", "confirmed": True, "last_good": good, "first_bad": bad}
+    assert red["failures"][0].items() >= (expected | {"suspects": [1]}).items()
+    assert "Culprit: #1 by author" in admin.text("status")
     assert (red["branch"], red["job"], red["tests"]) == ("master", "gpu", ["tests/test_net.py::test_<b>"])
     assert (red["last_good"], red["first_bad"], red["pulls"]) == (good, bad, [1])
     assert "master of org/project is red in gpu" in admin.text("status")

@@ -1,6 +1,7 @@
 """Steps that the stories about failures share."""
 
 from bot.sandbox.jenkins import Step
+from bot.store import breakages
 from tests.world import MINUTE
 
 GPU = {"gpu": {}}
@@ -47,3 +48,12 @@ def said(world, pull):
 
 def open_incidents(world, kind):
     return [row.text for row in world.rows("incidents") if row.open_key and row.kind == kind]
+
+
+def base_failures(world):
+    with world.database.read() as connection:
+        return breakages.failures(connection, world.repo.id, "master")
+
+
+def open_failures(world):
+    return [each for each in base_failures(world) if each.is_open]

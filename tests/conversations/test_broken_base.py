@@ -2,7 +2,17 @@
 
 import pytest
 
-from tests.conversations.blame import GPU, end, failed_tests, on_master, ran, rerun, said, started
+from tests.conversations.blame import (
+    GPU,
+    end,
+    failed_tests,
+    on_master,
+    open_failures,
+    ran,
+    rerun,
+    said,
+    started,
+)
 from tests.world import MINUTE
 
 BROKEN = failed_tests("test_a")
@@ -69,13 +79,14 @@ def test_one_alert_for_a_break_and_one_for_the_repair(world, alerts):
     on_master(world, BROKEN)
     world.restart().wait(MINUTE)
     (text,) = alerts.texts
-    assert f"{good[:7]}..{bad[:7]}, which merged #{merged[0].number}, #{merged[1].number}: " in text
+    assert f"is broken in gpu, unit since {good[:7]}..{bad[:7]}" in text
+    assert f"Suspects: #{merged[1].number} by merger, #{merged[0].number} by merger." in text
     assert "test_a" in text
     land(world)
     on_master(world)
-    assert len(alerts.texts) == 1 and [row.job for row in world.rows("red_jobs")] == ["unit"]
+    assert len(alerts.texts) == 1 and [each.job for each in open_failures(world)] == ["unit"]
     on_master(world, job="unit")
-    assert len(alerts.texts) == 2 and "is repaired" in alerts.texts[1] and world.rows("red_jobs") == []
+    assert len(alerts.texts) == 2 and "is repaired" in alerts.texts[1] and open_failures(world) == []
 
 
 def test_the_repair_earns_one_run_apart_from_the_retries(world):

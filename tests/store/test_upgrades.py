@@ -42,6 +42,7 @@ def test_work_in_flight_is_finished_after_an_upgrade(world, version):
     world.database.close()
     restore(world.database_url, version, tables)
     upgrade(world.database)
+    tables.pop("red_jobs", None)  # which follow from the builds
     tables["builds"] += tables.pop("base_builds", [])
     assert all(len(world.rows(name)) >= len(rows) for name, rows in tables.items())
     (row,) = world.rows("pulls")

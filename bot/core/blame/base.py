@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import takewhile
 
-from bot.model.diagnosis import BaseBuild, Breakage
+from bot.model.diagnosis import BaseBuild
 
 # Each function takes one job's builds of one branch, oldest first.
 History = Sequence[BaseBuild]
@@ -46,16 +46,3 @@ def to_learn_from(history: History) -> list[BaseBuild]:
 def is_unexplained(build: BaseBuild) -> bool:
     """Whether the build failed and its log has not been read."""
     return build.failed and build.explanation is None
-
-
-def breakage(history: History) -> Breakage | None:
-    """Describes since when the job is red, or returns None unless its newest telling build is."""
-    red = [(b, b.explanation) for b in since_last_green(history) if b.tells_about_commit and b.explanation]
-    if not red:
-        return None
-    (newest, explanation) = red[0]
-    (first, _) = red[-1]
-    last_good = next((build.commit for build in reversed(history) if build.passed), "")
-    return Breakage(
-        newest.url, explanation.cause, explanation.reason, explanation.tests, last_good, first.commit
-    )

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from bot.sandbox.github.accounts import Accounts
-from bot.sandbox.github.git import Changes, Entry
+from bot.sandbox.github.git import Changes, Entry, diff, oldest_first
 from bot.sandbox.github.state import Comment, Issue, Pull, Repository, Review, Status, User
 from bot.sandbox.github.webhooks import push_payload, status_payload
 from bot.sandbox.timeline import up_to_date
@@ -136,10 +136,12 @@ class Activity(Accounts):
         self._changed(pull, "reopened", by)
 
     @up_to_date
-    def merge(self, pull: Pull, by: str = "committer", *, squash: bool = False) -> str:
-        """Where both sides changed a file, the pull request's version wins. Returns the new commit."""
+    def merge(self, pull: Pull, by: str = "committer", *, squash: bool = False, rebase: bool = False) -> str:
+        """Where both sides changed a file, the pull request's version wins. Returns the new tip."""
         pull.base_sha = pull.repository.git.branches[pull.base]
-        pull.merge_commit = self._merged(pull, pull.base_sha, by, squash)
+        if rebase:
+            pull.rebased = self._rebased(pull)
+        pull.merge_commit = pull.rebased[-1] if rebase else self._merged(pull, pull.base_sha, by, squash)
         self.close(pull, by)
         return self.push_branch(pull.repository, pull.base, sha=pull.merge_commit, by=by)
 
@@ -239,6 +241,18 @@ class Activity(Accounts):
         parents = [onto] if squash else [onto, pull.head]
         message = f"{pull.title} (#{pull.number})"
         return self.commit(pull.repository, files, parents=parents, message=message, author=by)
+
+    def _rebased(self, pull: Pull) -> list[str]:
+        """Copies the pull request's commits onto its base, and returns the copies."""
+        base, head = pull.ends()
+        copies = [base.sha]
+        for commit in oldest_first(head.ancestry() - base.ancestry()):
+            changes = diff(commit.parents[0], commit)
+            files: dict[str, Entry | None] = {c.previous_path: None for c in changes if c.previous_path}
+            files |= {change.path: change.new for change in changes}
+            details = {"message": commit.message, "author": commit.author}
+            copies.append(self.commit(pull.repository, files, parents=[copies[-1]], **details))
+        return copies[1:]
 
     def _new_issue(self, repository: Repository, author: str, number: int | None) -> Json:
         number = number or repository.last_number + 1

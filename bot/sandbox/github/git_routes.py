@@ -60,7 +60,7 @@ def pulls_of_commit(call: Call, repository: Repository, ref: str) -> Response:
     brought = [
         p
         for p, base, head in merged
-        if p.merge_commit == commit.sha or commit in head.ancestry() - base.ancestry()
+        if commit.sha in (p.merge_commit, *p.rebased) or commit in head.ancestry() - base.ancestry()
     ]
     return call.listing(brought, call.github.shapes.listed_pull)
 

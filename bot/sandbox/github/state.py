@@ -98,6 +98,7 @@ class Pull(Issue):
     mergeable: bool | None = True  # False makes Jenkins fail it as "Not mergeable"
     fork_deleted: bool = False
     merge_commit: str | None = None  # set once merged
+    rebased: list[str] = field(default_factory=list)  # its commits on the base, after a rebase and merge
     reviews: list[Review] = field(default_factory=list, repr=False)
     stack_base: str | None = None  # set once it is a layer of a stack
     base_changes: list[float] = field(default_factory=list)  # their times

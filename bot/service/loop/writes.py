@@ -95,8 +95,13 @@ class PostReply(Write):
     def send(self, github: GitHubRepository, account_id: Callable[[], int]) -> None:
         number = self.turn.thread
         author = account_id()
-        if number and not (self._tried and github.find_comment(number, author, marker(self._reply.key))):
+        if not number:
+            return
+        found = github.find_comment(number, author, marker(self._reply.key)) if self._tried else None
+        if found is None:
             github.post_comment(number, self._reply.body)
+        elif self._reply.corrects and found.body != self._reply.body:
+            github.edit_comment(found.id, self._reply.body)
 
     def record(self, written: bool) -> None:
         self.turn.memory.replies.remove(self._reply)

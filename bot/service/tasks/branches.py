@@ -3,7 +3,7 @@
 from bot.github.source import base_move, branch_tip
 from bot.service.checks.dependencies.landed import announce_landed
 from bot.service.runtime.context import Bot
-from bot.store import checks, notes, pulls, work
+from bot.store import breakages, checks, notes, pulls, work
 from bot.store.repositories import Project
 from bot.store.work import Key, Lease
 
@@ -23,6 +23,7 @@ def follow_branch(bot: Bot, lease: Lease) -> None:
     if old and bot.settings.dependencies.enabled:
         announce_landed(bot, lease, project, old, tip)
     with bot.database.write() as connection:
+        work.lock_several(connection)
         now = bot.now()
         stale_after = project.config.stale_after
         aged = (
@@ -33,6 +34,8 @@ def follow_branch(bot: Bot, lease: Lease) -> None:
         work.wake_all(connection, [Key("pull", project.id, number) for number in aged], now)
         work.renew_lease(connection, lease, now)
         notes.write(connection, note, tip)
+        if (project.id, branch) in breakages.branches(connection, [project.id]):
+            breakages.ask_to_follow(connection, project.id, branch, now)
         if old:
             notes.write(connection, notes.branch_move(project.id, branch), now)
     _invalidate_results(bot, project, branch, tip)  # one may have been stored meanwhile

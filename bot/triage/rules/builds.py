@@ -1,17 +1,16 @@
 """How compilers, linkers and build tools report a failure."""
 
+from bot.triage.result import COMPILE, LINK
 from bot.triage.rule import Kind, Rule, rules
 from bot.triage.rules.network import NETWORK
 
-_COMPILE = "the code does not compile"
-_LINK = "the code does not link"
 _CONFIGURE = "the build could not be configured"
 _DEPENDENCY = "a dependency cannot be installed"
 
 _COMPILERS = [
     *rules(
         "build",
-        _COMPILE,
+        COMPILE,
         r"[^\s:]:\d+(?::\d+)?: (?:fatal error|error|Error"
         r"|internal compiler error): ",  # gcc, clang, javac, mypy
         r"[^\s:]:\d+:\d+: (?:(?:schwerwiegender )?Fehler|erreur(?: fatale)?|errore|致命错误|错误|エラー"
@@ -45,20 +44,20 @@ _COMPILERS = [
     ),
     Rule(
         "build",
-        _COMPILE,
+        COMPILE,
         r"^\S+\.[Ff](?:\d\d|or)?:\d+[.:][\d-]+:$",  # gfortran
         then=r"^(?:Fatal )?Error: ",
         shows=3,
         specific=True,
     ),
-    Rule("build", _COMPILE, r"^error: \S", then=r"\A *--> \S+\.rs:\d+", shows=1, specific=True),
-    Rule("build", _COMPILE, r"^File \x22\S+\.mli?\x22, lines? \d", then=r"^Error\b", shows=3, specific=True),
+    Rule("build", COMPILE, r"^error: \S", then=r"\A *--> \S+\.rs:\d+", shows=1, specific=True),
+    Rule("build", COMPILE, r"^File \x22\S+\.mli?\x22, lines? \d", then=r"^Error\b", shows=3, specific=True),
     # Which symbol it is stands further down.
-    Rule("build", _COMPILE, r"\.java:\d+: (?:error: )?cannot find symbol$", shows=3, specific=True),
-    Rule("build", _COMPILE, r"\.java:\[\d+,\d+\] (?:error: )?cannot find symbol$", shows=1, specific=True),
+    Rule("build", COMPILE, r"\.java:\d+: (?:error: )?cannot find symbol$", shows=3, specific=True),
+    Rule("build", COMPILE, r"\.java:\[\d+,\d+\] (?:error: )?cannot find symbol$", shows=1, specific=True),
     *rules(
         "build",
-        _COMPILE,
+        COMPILE,
         r"^error\[E\d+\]: ",
         r"\.hs:\d+:\d+(?:-\d+)?: error:(?: \[.*\])?$",
         r"^(?:\d+\. )?ERROR in \S+\.\w+",  # webpack, Eclipse
@@ -68,7 +67,7 @@ _COMPILERS = [
     ),
     *rules(
         "build",
-        _LINK,
+        LINK,
         r"(?:undefined reference to|multiple definition of) (?:[`'\x22]|‘|symbol )",
         r"\b(?:ld|lld|lld-link|ld\.\w+)(?:-\d+)?: (?:error: |fatal: |cannot find "
         r"|(?:library|framework) (?:'.*' )?not found|.*relocation )",
@@ -78,12 +77,10 @@ _COMPILERS = [
         specific=True,
         unless=r"LNK1120|warning: ",
     ),
-    Rule(
-        "build", _LINK, r"^(?:Undefined symbols for architecture|duplicate symbol )", shows=1, specific=True
-    ),
+    Rule("build", LINK, r"^(?:Undefined symbols for architecture|duplicate symbol )", shows=1, specific=True),
     *rules(
         "build",
-        _COMPILE,
+        COMPILE,
         r"^(?:COMPILATION ERROR|Failed to compile\.|Error compiling Cython file)",
         r"(?:Compilation (?:failure|failed)\b|Compile failed; see)",
         r"^FAIL\s+\S+ \[build failed\]",
@@ -170,7 +167,7 @@ _BUILD_TOOLS = [
 # Where the author's code made a library's template fail.
 _DETAILS = rules(
     "build",
-    _COMPILE,
+    COMPILE,
     r":\d+: +(?:required|instantiated) from here$",
     r":\d+: note: in instantiation of .* requested here$",
     r"\(\d+(?:,\d+)?\): (?:note|message) ?: see reference to .* being compiled",
@@ -197,7 +194,7 @@ _HINTS = [
         unless=rf"{NETWORK}|goal \S*(?:surefire|failsafe|exec|antrun|invoker|frontend"
         r"|deploy|release|docker|jib|sonar|nexus|scm|wagon|cargo|tomcat|jetty|liquibase|flyway|clean|:run\b)",
     ),
-    Rule("build", _COMPILE, r"^Error: \S", Kind.HINT, then=r"\A *on line \d+\S* of \S+\.s[ac]ss", shows=1),
+    Rule("build", COMPILE, r"^Error: \S", Kind.HINT, then=r"\A *on line \d+\S* of \S+\.s[ac]ss", shows=1),
     Rule(
         "build",
         "the change breaks an interface",
@@ -206,7 +203,7 @@ _HINTS = [
     ),
     *rules(
         "build",
-        _COMPILE,
+        COMPILE,
         r"^(?:E +)?(?:(?:Css)?Syntax|Indentation|Tab)Error: ",
         r"^(?:Error: Invalid CSS after|SassError: |! LaTeX Error: |! Undefined control sequence)",
         r"^syntax error at \S+ line \d+",

@@ -8,6 +8,7 @@ from werkzeug import Response
 
 from bot.store import approvals, reports
 from bot.store.queue_reports import groups_of, with_a_group_job
+from bot.store.red_branches import red_branches
 from bot.store.reports import Condition, PullReport
 from bot.store.schema import pull_jobs
 from bot.triage.result import Cause
@@ -117,7 +118,7 @@ def _counts(view: View) -> dict[str, object]:
     return {
         "live": reports.count_with_a_job(connection, names, _JOB.live),
         "unapproved": approvals.waiting(connection, names, 0).total if uses_approval else None,
-        "branches": reports.red_branches(connection, names),
+        "branches": red_branches(connection, names),
         "stalls": reports.stalls(connection, names, STALLS_SHOWN),
         "held": reports.held_starts(connection, names, 0).total,
     }

@@ -10,7 +10,8 @@ from bot.model.quarantine import public_name
 from bot.settings.schema import Settings
 from bot.store.flaky_reports import FailureReport, QuarantineReport
 from bot.store.history import BuildReport, Flaky
-from bot.store.reports import Incident, JobReport, Page, PullReport, RedBranch, TimelineEntry
+from bot.store.red_branches import RedBranch
+from bot.store.reports import Incident, JobReport, Page, PullReport, TimelineEntry
 from bot.web.dashboard.query import Paged
 
 
@@ -46,9 +47,8 @@ def without_log_text(value: object, withheld: Collection[str]) -> object:
             return replace(value, quarantine=replace(value.quarantine, test=public_name(value.quarantine)))
         case RedBranch():
             tests = withholding.public_test_names(value.tests).values()
-            return replace(
-                value, tests=tuple(tests), reason=withholding.public_reason(value.cause, value.reason)
-            )
+            reason = withholding.public_reason(value.cause, value.reason)
+            return replace(value, tests=tuple(tests), reason=reason, failures=())
         case PullReport():
             return replace(value, jobs={job: _public_row(row) for job, row in value.jobs.items()})
         case JobReport():

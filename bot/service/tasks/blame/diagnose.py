@@ -16,7 +16,7 @@ from bot.service.tasks.blame import bad_agents, base_builds
 from bot.service.tasks.blame.explaining import explain_build
 from bot.service.tasks.blame.judging import judge_one
 from bot.settings.jobpaths import job_path
-from bot.store import agents, builds, failures, pulls, work
+from bot.store import agents, breakages, builds, failures, pulls, work
 from bot.store.repositories import Project
 from bot.store.work import Key, Lease, Priority, TryLater
 
@@ -60,6 +60,7 @@ def diagnose(bot: Bot, lease: Lease) -> None:
         failures.add_tests(connection, row.id, explanation, reported, touched)
         builds.ask_to_learn(connection, repository_id, name, bot.now())
         builds.ask_to_judge_again(connection, repository_id, bot.now())
+        breakages.ask_to_narrow(connection, repository_id, row.base, bot.now())
         if has_base and diagnosis.cause != "infrastructure" and not diagnosis.base.is_exact:
             work.wake(connection, base_builds.key(repository_id, row.base, job.name), bot.now())
 

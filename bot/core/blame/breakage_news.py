@@ -1,0 +1,77 @@
+"""What has changed about a base branch's failures that somebody should be told, each thing once."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field, replace
+
+from bot.core.blame.line import Line
+from bot.model.breakages import BaseFailure, Naming, Suspect
+
+Failures = Sequence[BaseFailure]
+
+
+@dataclass(frozen=True)
+class News:
+    """What to tell, and what to store once it is told."""
+
+    failures: Failures
+    broken: list[Failures] = field(default_factory=list)  # by breakage, like the next
+    repaired: list[Failures] = field(default_factory=list)
+
+
+def breakage_news(failures: Failures, line: Line) -> News:
+    """Returns the breakages that have begun or been repaired since the last alert."""
+    announced = {each.breakage for each in failures if each.is_announced and each.is_open}
+    fresh = [each for each in failures if each.breaks_branch and not each.is_announced]
+    over = [
+        each
+        for each in failures
+        if each.repair and each.is_announced and not _awaits_other_job(each, failures, line)
+    ]
+    updated = [
+        replace(each, is_announced=not each.is_announced) if each in fresh or each in over else each
+        for each in failures
+    ]
+    broken = _by_breakage(each for each in fresh if each.breakage not in announced)
+    return News(updated, broken, _by_breakage(over))
+
+
+def _awaits_other_job(repaired: BaseFailure, failures: Failures, line: Line) -> bool:
+    """Whether another job still has the same failure, or has not yet been built with the repair."""
+    proof = repaired.repair.proof if repaired.repair else None
+    return any(
+        other.name == repaired.name or (proof and line.place(other.last_bad) < line.place(proof.commit))
+        for other in failures
+        if other.breaks_branch and other.breakage == repaired.breakage and other.job != repaired.job
+    )
+
+
+def _by_breakage(failures: Iterable[BaseFailure]) -> list[Failures]:
+    groups = defaultdict[int, list[BaseFailure]](list)
+    for failure in failures:
+        groups[failure.breakage].append(failure)
+    return list(groups.values())
+
+
+def caused_by(suspect: Suspect, failures: Failures) -> list[BaseFailure]:
+    """Returns the failures of which it is the only suspect."""
+    return [each for each in failures if each.culprit and each.culprit.label == suspect.label]
+
+
+def follow_namings(namings: Sequence[Naming], failures: Failures) -> list[Naming]:
+    """Adds the new culprits, marks those that are cleared, and forgets those whose breakage is forgotten.
+
+    A change is named once and cleared once at most, however the evidence swings.
+    """
+    breakages = {each.breakage for each in failures}
+    kept = {
+        naming.suspect.label: replace(
+            naming, is_cleared=naming.is_cleared or not caused_by(naming.suspect, failures)
+        )
+        for naming in namings
+        if naming.breakage in breakages
+    }
+    for failure in failures:
+        if failure.breaks_branch and failure.culprit:
+            kept.setdefault(failure.culprit.label, Naming(failure.culprit, failure.breakage))
+    return list(kept.values())

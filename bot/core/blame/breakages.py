@@ -1,0 +1,136 @@
+"""A base branch's failures as the history shows them now, joined to those that were known before."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from bot.core.blame.line import ChangedPaths, Line
+from bot.core.blame.ranges import JobEvidence, Streak, streaks
+from bot.core.blame.suspects import suspects
+from bot.core.blame.symptoms import error_in, manner_in
+from bot.model.breakages import BaseFailure, Probe, Repair
+from bot.model.history import RecordedBuild
+
+REPAIRED_KEPT_FOR = 14 * 86400
+
+Failures = Sequence[BaseFailure]
+Found = Sequence[tuple[JobEvidence, Streak]]
+
+
+def follow_failures(
+    known: Failures, jobs: Sequence[JobEvidence], line: Line, changed: ChangedPaths, now: float
+) -> list[BaseFailure]:
+    """Returns the branch's open failures, and the confirmed ones that ended lately."""
+    unsettled = [each for each in known if not each.is_settled]
+    followed = {probe.build_id for each in unsettled for probe in each.failed}
+    found = [(job, streak) for job in jobs for streak in streaks(job, line, changed, followed)]
+    failures = [each for each in known if each.is_settled]
+    for job, streak in found:
+        builds = {build.id for build in streak.failed}
+        earlier = next((each for each in unsettled if _is_continued(each, job, streak)), None)
+        stays_confirmed = bool(
+            earlier and earlier.confirmed and builds >= {probe.build_id for probe in earlier.failed}
+        )
+        failure = _describe(job, streak, now)
+        if stays_confirmed or _is_confirmed(streak, found):
+            ranked, has_more = suspects(streak, job.builds, line, changed)
+            failure = replace(failure, confirmed=True, suspects=ranked, more_suspects=has_more)
+        if earlier and (failure.confirmed or not earlier.confirmed):
+            unsettled.remove(earlier)
+            failure = _carried_on(failure, earlier)
+        failures.append(failure)
+    failures += [_vanished(each, line, now) for each in unsettled]
+    kept = [
+        each
+        for each in failures
+        if each.repair is None or (each.confirmed and each.repair.seen_at > now - REPAIRED_KEPT_FOR)
+    ]
+    kept.sort(key=lambda each: (each.since, each.job, each.name))
+    return list(_numbered(kept, known, now))
+
+
+def _is_continued(earlier: BaseFailure, job: JobEvidence, streak: Streak) -> bool:
+    """Whether the streak is the same failure as one that was known: they have a build in common."""
+    if (earlier.job, earlier.kind, earlier.name) != (job.job, *streak.symptom):
+        return False
+    builds = {streak.newest.id, *(build.id for build in streak.failed)}
+    return any(probe.build_id in builds for probe in earlier.failed)
+
+
+def _is_confirmed(streak: Streak, found: Found) -> bool:
+    """Whether enough builds show the failure, counting other jobs' on the same commit of the branch."""
+    voices = streak.voices
+    for _, other in found:
+        is_alike = (
+            other is not streak
+            and streak.symptom.kind != "job"
+            and (other.symptom, other.newest.head) == (streak.symptom, streak.newest.head)
+            and manner_in(other.newest, other.symptom) == manner_in(streak.newest, streak.symptom)
+        )
+        voices += is_alike and not (other.passed_after or streak.passed_after)
+    return voices >= streak.needed
+
+
+def _probe(build: RecordedBuild) -> Probe:
+    return Probe(build.id, build.number, build.base_commit, build.url, build.started_at)
+
+
+def _describe(job: JobEvidence, streak: Streak, now: float) -> BaseFailure:
+    """Returns a streak as a failure that is new and unconfirmed."""
+    explanation = streak.newest.explanation
+    return BaseFailure(
+        job=job.job,
+        kind=streak.symptom.kind,
+        name=streak.symptom.name,
+        cause=explanation.cause if explanation else "test",
+        reason=explanation.reason if explanation else "",
+        error=error_in(streak.newest, streak.symptom),
+        url=streak.newest.url,
+        failed=tuple(map(_probe, streak.failed)),
+        first_bad=streak.first_bad,
+        passed=_probe(streak.passed_before) if streak.passed_before else None,
+        repair=Repair("passed", _probe(streak.passed_after), now) if streak.passed_after else None,
+        since=now,
+    )
+
+
+def _carried_on(failure: BaseFailure, earlier: BaseFailure) -> BaseFailure:
+    """Gives a failure the times, the number and the announcement that it had before."""
+    repair = failure.repair
+    if repair and earlier.repair:
+        repair = replace(repair, seen_at=earlier.repair.seen_at)
+    return replace(
+        failure,
+        repair=repair,
+        breakage=earlier.breakage,
+        since=earlier.since,
+        is_announced=earlier.is_announced,
+    )
+
+
+def _vanished(failure: BaseFailure, line: Line, now: float) -> BaseFailure:
+    """Ends a failure that the history no longer shows."""
+    if failure.repair:
+        return failure
+    if any(probe.commit not in line for probe in failure.failed):
+        return replace(failure, repair=Repair("rewritten", seen_at=now))
+    return replace(failure, repair=Repair("retracted", seen_at=now), suspects=(), more_suspects=False)
+
+
+def _numbered(failures: Failures, known: Failures, now: float) -> Iterator[BaseFailure]:
+    """Adds each newly confirmed failure to a breakage with its name or its first bad commit, or to a new one.
+
+    Numbers start from the time, so that they keep growing after old failures are forgotten.
+    """
+    last = max([int(now), *(each.breakage for each in known)])
+    numbered = [each for each in failures if each.breakage and each.is_open]
+    for failure in failures:
+        if failure.confirmed and not failure.breakage:
+            akin = (
+                other.breakage
+                for other in numbered
+                if other.first_bad == failure.first_bad or other.name == failure.name
+            )
+            failure = replace(failure, breakage=next(akin, last + 1))
+            last = max(last, failure.breakage)
+            numbered.append(failure)
+        yield failure

@@ -1,0 +1,58 @@
+"""Which changes may have caused a failure of a base branch, the likeliest first."""
+
+from collections.abc import Sequence
+from itertools import groupby
+
+from bot.core.blame.line import ChangedPaths, Line
+from bot.core.blame.ranges import Builds, Streak
+from bot.core.blame.symptoms import Symptom, has_related_path, manner_in, named_paths, symptoms
+from bot.model.breakages import BranchCommit, Suspect
+
+MOST_RANKED = 30  # each costs a request to GitHub
+
+
+def suspects(
+    streak: Streak, builds: Builds, line: Line, changed: ChangedPaths
+) -> tuple[tuple[Suspect, ...], bool]:
+    """Returns the changes in a failure's range, ranked, and whether there may be others."""
+    if streak.passed_before is None:
+        return (), True
+    if streak.passed_after and streak.passed_after.base_commit == streak.failed[-1].base_commit:
+        return (), False  # no commit repaired it, so none broke it
+    commits = line.between(streak.passed_before.base_commit, streak.first_bad)
+    known = [each for each in commits if each.pull is not None and each.parent]
+    changes = [list(group) for _, group in groupby(known, lambda each: each.pull or each.commit)]
+    scored = []
+    for place, change in enumerate(reversed(changes)):
+        paths = changed(change[0].parent, change[-1].commit) if place < MOST_RANKED else None
+        suspect = _suspect(change, streak, builds, paths or frozenset())
+        scored.append((_score(suspect, streak.symptom, paths or frozenset()), suspect))
+    scored.sort(key=lambda pair: pair[0], reverse=True)
+    return tuple(suspect for _, suspect in scored), len(known) < len(commits)
+
+
+def _suspect(
+    change: Sequence[BranchCommit], streak: Streak, builds: Builds, paths: frozenset[str]
+) -> Suspect:
+    """Describes the commits of one pull request, or one that was pushed directly."""
+    tip = change[-1]
+    last = next((build for build in reversed(builds) if tip.pull and build.number == tip.pull), None)
+    failed_alike = (
+        last
+        and streak.symptom in symptoms(last)
+        and manner_in(last, streak.symptom) == manner_in(streak.newest, streak.symptom)
+    )
+    return Suspect(
+        pull=tip.pull or 0,
+        author=tip.author,
+        title=tip.title,
+        commits=tuple(each.commit for each in change),
+        is_merge=tip.is_merge,
+        named_files=tuple(named_paths(streak.newest, streak.symptom, paths)),
+        failed_url=last.url if last and failed_alike else "",
+    )
+
+
+def _score(suspect: Suspect, symptom: Symptom, paths: frozenset[str]) -> tuple[bool, ...]:
+    """Returns the hints against a suspect, the weightiest first."""
+    return bool(suspect.failed_url), bool(suspect.named_files), has_related_path(symptom, paths)

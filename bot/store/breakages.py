@@ -1,0 +1,103 @@
+"""Each base branch's commits, the failures that the history shows on it, and who has been named for them."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from sqlalchemy import ColumnElement, Connection, and_, delete, select
+
+from bot.model.breakages import BaseFailure, BranchCommit, Comparison, Naming
+from bot.store import work
+from bot.store.database import upsert
+from bot.store.encoding import Codec
+from bot.store.schema import base_branches
+
+_COMMITS = Codec(list[BranchCommit])
+_FAILURES = Codec(list[BaseFailure])
+_NAMINGS = Codec(list[Naming])
+_COMPARISONS = Codec(list[Comparison])
+
+
+@dataclass(frozen=True)
+class FollowedBranch:
+    """All that is stored about one base branch."""
+
+    since: float  # when the bot first read its commits
+    commits: list[BranchCommit] = field(default_factory=list)
+    failures: list[BaseFailure] = field(default_factory=list)
+    namings: list[Naming] = field(default_factory=list)
+    comparisons: list[Comparison] = field(default_factory=list)  # those that its failures rest on
+
+
+def key(repository_id: int, branch: str) -> work.Key:
+    """Returns the key of the work that follows this branch's failures."""
+    return work.Key("breakages", repository_id, subject=branch)
+
+
+def _of_branch(repository_id: int, branch: str) -> ColumnElement[bool]:
+    return and_(base_branches.c.repository_id == repository_id, base_branches.c.branch == branch)
+
+
+def branches(connection: Connection, repository_ids: Collection[int]) -> list[tuple[int, str]]:
+    """Returns the repository and the name of each base branch that Jenkins builds."""
+    query = select(*base_branches.primary_key).where(base_branches.c.repository_id.in_(repository_ids))
+    return [
+        (row.repository_id, row.branch) for row in connection.execute(query.order_by(*query.selected_columns))
+    ]
+
+
+def failures(connection: Connection, repository_id: int, branch: str) -> list[BaseFailure]:
+    """Returns the branch's open failures, and the confirmed ones that ended lately, oldest first."""
+    query = select(base_branches.c.failures).where(_of_branch(repository_id, branch))
+    return _FAILURES.load(connection.execute(query).scalar() or "[]")
+
+
+def commits(connection: Connection, repository_id: int, branch: str) -> list[BranchCommit]:
+    """Returns the branch's recent first parents, oldest first."""
+    query = select(base_branches.c.commits).where(_of_branch(repository_id, branch))
+    return _COMMITS.load(connection.execute(query).scalar() or "[]")
+
+
+def load(connection: Connection, repository_id: int, branch: str) -> FollowedBranch | None:
+    """Returns what is stored about the branch, or None if it is not followed yet."""
+    row = connection.execute(select(base_branches).where(_of_branch(repository_id, branch))).first()
+    if row is None:
+        return None
+    return FollowedBranch(
+        row.since,
+        _COMMITS.load(row.commits),
+        _FAILURES.load(row.failures),
+        _NAMINGS.load(row.namings),
+        _COMPARISONS.load(row.comparisons),
+    )
+
+
+def save(connection: Connection, repository_id: int, branch: str, followed: FollowedBranch) -> None:
+    """Replaces what is stored about the branch."""
+    values = {
+        "since": followed.since,
+        "commits": _COMMITS.dump(followed.commits),
+        "failures": _FAILURES.dump(followed.failures),
+        "namings": _NAMINGS.dump(followed.namings),
+        "comparisons": _COMPARISONS.dump(followed.comparisons),
+        "is_unsettled": not all(each.is_settled for each in followed.failures),
+    }
+    statement = upsert(connection.dialect.name, base_branches)
+    statement = statement.values(repository_id=repository_id, branch=branch, **values)
+    connection.execute(statement.on_conflict_do_update(index_elements=base_branches.primary_key, set_=values))
+
+
+def forget(connection: Connection, repository_id: int, branch: str) -> None:
+    """Deletes what is stored about a branch that is no longer a base."""
+    connection.execute(delete(base_branches).where(_of_branch(repository_id, branch)))
+
+
+def ask_to_follow(connection: Connection, repository_id: int, branch: str, now: float) -> None:
+    """Has the branch's failures worked out again, since it has moved or been built."""
+    work.wake(connection, key(repository_id, branch), now)
+
+
+def ask_to_narrow(connection: Connection, repository_id: int, branch: str, now: float) -> None:
+    """Has the branch's failures worked out again if a pull request's build could change any of them."""
+    query = select(base_branches.c.is_unsettled).where(_of_branch(repository_id, branch))
+    if connection.execute(query).scalar():
+        ask_to_follow(connection, repository_id, branch, now)
