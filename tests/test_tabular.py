@@ -2,7 +2,8 @@ import math
 
 import pytest
 
-from bot.tabular import BadInput, read_tables
+from bot.tabular.reading import read_tables
+from bot.tabular.table import BadInput
 
 CLEAN = "name,time\nadd,1.5\nmul,1234.25\n"
 

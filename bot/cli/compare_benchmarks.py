@@ -12,7 +12,7 @@ from bot.slowdowns import comment
 from bot.slowdowns.read import MAX_BYTES, read_run
 from bot.slowdowns.report import Report
 from bot.slowdowns.run import HISTORY, Options, Run
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 from bot.text import plain
 
 _RUN = click.Path(exists=True, path_type=Path)

@@ -10,7 +10,8 @@ from itertools import chain
 from bot.drift.arrays import NUMBER, Array, Unreadable, by_name
 from bot.drift.cells import TRUNCATED, Cell, array_of, parse
 from bot.drift.prints import read_printed
-from bot.tabular import Table, read_tables
+from bot.tabular.reading import read_tables
+from bot.tabular.table import Table
 from bot.text import Quoted, plain
 
 _NUMBERS_ONLY = re.compile(r"(?:[-+\d.,;e\s]|nan|inf)*+", re.I)

@@ -8,7 +8,7 @@ from typing import Any
 from bot.slowdowns.formats import documents, text
 from bot.slowdowns.results import Results, finished, join
 from bot.slowdowns.run import Options, Run
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 from bot.text import NotText, decode, plain, without_escapes
 
 MAX_FILES = 1_000

@@ -10,7 +10,7 @@ from typing import Any
 from bot.slowdowns.names import placed
 from bot.slowdowns.run import Better, Run, UnreadLine, unit_direction
 from bot.slowdowns.units import normalise
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 from bot.text import Quoted, plain
 
 MAX_BENCHMARKS = 100_000

@@ -1,6 +1,5 @@
 """The routes for GitHub and Jenkins. Each answers 2xx only once what matters is stored."""
 
-import hmac
 import json
 from typing import Any
 from urllib.parse import parse_qs
@@ -14,6 +13,7 @@ from bot.service import intake
 from bot.service.admin import quarantining
 from bot.service.runtime.context import Bot
 from bot.settings.schema import Settings
+from bot.web.authorization import header_has, is_secret
 
 LARGEST_BODY = 25 * 2**20  # GitHub sends no more
 LARGEST_CALLBACK = 2**20
@@ -71,14 +71,10 @@ def register(app: Flask, bot: Bot) -> None:
 def _is_jenkins(settings: Settings) -> bool:
     """Whether the request has the callback secret."""
     secret = settings.jenkins.callback_secret
-    return secret is not None and _knows(secret.get_secret_value())
-
-
-def _knows(secret: str) -> bool:
-    given = request.authorization
-    offers = [request.args.get("token"), given and given.token, given and given.get("password")]
-    offers.append(request.headers.get("Authorization", "").partition(" ")[2])  # a token with = inside
-    return any(offer and hmac.compare_digest(str(offer).encode(), secret.encode()) for offer in offers)
+    if secret is None:
+        return False
+    in_query = is_secret(request.args.get("token", "").encode(), secret)
+    return in_query or header_has(request.headers.get("Authorization", ""), secret)
 
 
 def _unwrapped(body: bytes) -> bytes | str:

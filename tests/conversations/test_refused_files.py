@@ -4,7 +4,7 @@ import pytest
 
 from bot.drift.engine import compare
 from bot.slowdowns.read import read_run
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 from tests.conversations.archiving import build_base, comment, finish, open_pull, shown
 
 SOUND = {"benchmarks": '[{"name": "a", "unit": "s", "value": 1}]', "outputs": "[1.0, 2.0]"}

@@ -13,7 +13,7 @@ from bot.slowdowns.formats import documents
 from bot.slowdowns.read import read_run
 from bot.slowdowns.run import Options, Run, direction
 from bot.slowdowns.units import normalise
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 
 SAMPLES = Path(__file__).parent / "samples"
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 from tests.slowdowns.test_formats import described, parse, seconds
 
 

@@ -4,7 +4,7 @@ import re
 from collections import Counter
 
 from bot.slowdowns.results import Results
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 
 _MAX_RUNS = 1_000
 _NUMBER = r"(?:[-+]?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?)"

@@ -13,7 +13,7 @@ from functools import lru_cache
 from bot.slowdowns.formats.headings import NO_CELL, STATISTICS, Heading
 from bot.slowdowns.run import Options
 from bot.slowdowns.units import is_known, normalise
-from bot.tabular import BadInput, Table
+from bot.tabular.table import BadInput, Table
 from bot.text import Quoted, plain
 
 MAX_COLUMNS = 200

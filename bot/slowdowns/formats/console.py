@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from bot.slowdowns.formats import cargo, go
 from bot.slowdowns.formats.documents import google
 from bot.slowdowns.results import Results
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 
 MAX_LINES = 500_000
 _LONGEST_LINE = 4_000  # what goes beyond is the program's own output

@@ -13,7 +13,7 @@ from bot.slowdowns.formats.unknown import unknown_format
 from bot.slowdowns.names import full_name
 from bot.slowdowns.results import Results
 from bot.slowdowns.run import Better
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 from bot.text import Quoted, plain
 
 MAX_JSON_VALUES = 5_000_000  # parsed, each takes some 20 times the space

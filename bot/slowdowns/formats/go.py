@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from bot.slowdowns.names import full_name
 from bot.slowdowns.results import Results
 from bot.slowdowns.run import Better
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 
 _NUMBER = r"(?:[-+]?\d++(?:\.\d++)?(?:[eE][-+]?\d++)?|NaN|[-+]Inf)"
 _MAX_RESULTS = 500_000

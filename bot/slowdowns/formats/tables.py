@@ -23,7 +23,7 @@ from bot.slowdowns.names import full_name, without_point_zero
 from bot.slowdowns.results import Results
 from bot.slowdowns.run import Options
 from bot.slowdowns.units import is_known
-from bot.tabular import BadInput, Table
+from bot.tabular.table import BadInput, Table
 from bot.text import Quoted, plain
 
 _OPPERF_METRICS = {"forward": "forward", "backward": "backward", "p50": "p50", "mem": "memory"}

@@ -9,7 +9,8 @@ from bot.slowdowns.formats.columns import NoSuchColumn
 from bot.slowdowns.formats.unknown import advice_for, unknown_format
 from bot.slowdowns.results import MAX_BENCHMARKS, Results
 from bot.slowdowns.run import Options
-from bot.tabular import BadInput, NoTable, Table, read_tables
+from bot.tabular.reading import read_tables
+from bot.tabular.table import BadInput, NoTable, Table
 from bot.text import plain
 
 _MAX_CELLS = 1_000_000

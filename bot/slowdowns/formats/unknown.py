@@ -2,7 +2,7 @@
 
 import re
 
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 
 _READABLE = (
     "The bot reads the JSON of Google Benchmark, pytest-benchmark, pyperf, asv, JMH, hyperfine, nvbench, "

@@ -15,7 +15,7 @@ from bot.slowdowns.read import MAX_BYTES, read_run
 from bot.slowdowns.run import HISTORY, LEAST_HISTORY, Options, Run
 from bot.store.archives import ArchivedBuild
 from bot.store.encoding import Codec
-from bot.tabular import BadInput
+from bot.tabular.table import BadInput
 
 KIND = "benchmarks"
 _RUN = Codec(Run)
