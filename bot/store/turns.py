@@ -105,10 +105,10 @@ def load(connection: Connection, project: Project, number: int, codecs: checks.C
 def _with_quarantines(
     connection: Connection, repository_id: int, records: Records, diagnoses: Mapping[BuildKey, Diagnosis]
 ) -> Records:
-    """Adds the repository's quarantines, if a failure or a command needs them."""
+    """Adds the repository's quarantines, and what it takes to rule on them if there are any."""
     verbs = {command.verb for request in records.requests for command in request.commands}
     is_asked = bool(verbs & {"quarantine", "unquarantine"})
-    known = quarantines.load(connection, repository_id, with_ended=is_asked) if is_asked or diagnoses else ()
+    known = quarantines.load(connection, repository_id, with_ended=is_asked)
     if not known and not is_asked:
         return records
     return replace(

@@ -284,6 +284,65 @@ def test_a_green_that_ended_while_it_was_closed_is_withdrawn_on_reopening(world)
     assert shown(world, pull)[0] != "success"
 
 
+def test_the_green_grows_stale_like_any_other(world):
+    start(world, repository={"stale_after": "2h", "overall_context": "all"})
+    quarantine(world)
+    pull = flaked(world)
+    world.github.push_branch(world.repo, "master", {"moved": "1"})
+    jump(world, HOUR)
+    assert world.states(pull) == {"gpu": "success", "all": "success"}
+    jump(world, HOUR)
+    assert world.states(pull) == {"gpu": "pending", "all": "pending"}
+    world.say(pull, "run ci [failed]")
+    assert world.running(pull) == ["gpu"]
+
+
+def test_no_red_is_shown_before_the_green(world):
+    start(world, repository={"overall_context": "all", "state_labels": True})
+    quarantine(world)
+    pull = flaked(world)
+    assert shown(world, pull)[0] == "success"
+    assert {status.state for status in world.repo.statuses[pull.head]} == {"pending", "success"}
+    assert not any(b"work-in-progress" in request.body for request in world.github_writes())
+
+
+def test_an_unstable_build_whose_log_cannot_be_read_does_not_stay_pending(world):
+    start(world)
+    quarantine(world)
+    world.jenkins.fail("GET", "/(consoleText|logText|testReport)", 500, times=None)
+    pull = flaked(world)
+    world.wait(5 * MINUTE)
+    assert shown(world, pull)[0] == "failure" and not was_ever_green(world, pull)
+
+
+@pytest.mark.parametrize("has_ended", [False, True])
+def test_a_head_that_comes_back_is_ruled_on_again(world, has_ended):
+    start(world, dependencies={"enabled": False})  # whose result would bring another look about
+    quarantine(world)
+    pull = flaked(world)
+    first = pull.head
+    world.push(pull)
+    if has_ended:
+        quarantine(world, verb="unquarantine")
+    world.push(pull, sha=first)
+    world.wait(3)
+    assert shown(world, pull)[0] == ("failure" if has_ended else "success")
+
+
+def test_re_runs_end_whatever_is_quarantined_or_pushed_to_the_base_meanwhile(world):
+    start(world, repository={"retry_flaky": True, "retry_after_base_fix": True})
+    quarantine(world)
+    pull = flaked(world, "FAILURE")
+    for _ in range(3):
+        for build in world.builds(pull, "gpu", live=True):
+            end(world, build, "FAILURE")
+        quarantine(world, verb="unquarantine")
+        world.github.push_branch(world.repo, "master", {"moved": str(world.clock.now)})
+        quarantine(world)
+        world.restart()
+    assert len(world.builds(pull, "gpu")) == 2 and shown(world, pull)[0] == "failure"
+
+
 def test_the_jobs_that_need_it_start(world):
     start(world, {"gpu": {}, "deploy": {"needs": ["gpu"]}}, repository={"start": "bot"})
     quarantine(world)

@@ -107,6 +107,21 @@ def test_a_comment_that_arrives_late_does_not_undo_a_later_end(world):
     assert listed(world) == []
 
 
+@pytest.mark.parametrize("name", [FLAKY, f"{FLAKY}[fp16]"])
+def test_an_end_also_overrules_a_first_quarantine_that_arrives_late(world, name):
+    issue = start(world, green=()).github.open_issue(world.repo, "reporter")
+    world.github.comment(issue, "committer", f"@mxnet-bot quarantine [{name}] the wrong test")
+    late = world.github.take_deliveries()
+    world.clock.now += 2
+    world.say(issue, f"unquarantine [{FLAKY}]", by="committer")
+    for delivery in late:
+        world.deliver(delivery)
+    world.wait(MINUTE)
+    assert listed(world) == [] and "since you wrote" in world.replies(issue)[-1]
+    quarantine(world, name)
+    assert listed(world) == [name]
+
+
 def test_in_shadow_mode_a_comment_is_only_logged(world):
     start(world, green=(), shadow=True)
     quarantine(world)

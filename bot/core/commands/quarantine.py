@@ -55,6 +55,11 @@ def _unquarantine(call: Call) -> Outcome:
             whole = _typed(call, f"unquarantine [{quarantine.shown_name(turn, wider)}]")
             call.tell(f"{code(name)} is quarantined with all of its test's cases. {whole} ends that.")
         elif not ended:
+            # The comment that this one takes back may still be on its way.
+            if not _was_decided_since(call, name):
+                quarantine.record(
+                    turn, Quarantine(name, call.request.actor, "", _written_at(call), ends_at=0)
+                )
             call.tell(f"{code(name)} is not quarantined, so I did nothing about it.")
     return outcome
 
@@ -65,8 +70,13 @@ def _written_at(call: Call) -> float:
 
 def _was_decided_since(call: Call, name: str) -> bool:
     """Whether a later decision about the test has overtaken this comment, as after a lost webhook."""
-    earlier = quarantine.named(call.turn.records.quarantines, name)
-    return earlier is not None and earlier.decided_at >= _written_at(call) + 1  # GitHub counts whole seconds
+    known = call.turn.records.quarantines
+    later = [
+        each for each in known if each.decided_at >= _written_at(call) + 1
+    ]  # GitHub counts whole seconds
+    return quarantine.named(later, name) is not None or any(
+        not each.ends_at and each.covers(name) for each in later
+    )
 
 
 def _typed(call: Call, command: str) -> str:

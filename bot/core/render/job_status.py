@@ -132,6 +132,9 @@ def _ended(turn: Situation, state: JobState, attempt: Attempt, page: str) -> Ver
         # It links no build: a green that does is taken for a passed build's, which needs no upkeep.
         status = _status("success", quarantine.description(turn, state.ruling), turn.pull.url)
         return Verdict(status, attempt, news=True)
+    if _may_yet_pass(turn, state, attempt):
+        text = "Unstable; checking whether only quarantined tests failed"
+        return Verdict(_status("pending", text, attempt.url or page), attempt, news=True)
     status = result_status(turn, state, attempt)
     if attempt.end.unreported:
         status = _status(status.state, f"{status.description}; unreported, so the bot posted it", status.url)
@@ -139,6 +142,14 @@ def _ended(turn: Situation, state: JobState, attempt: Attempt, page: str) -> Ver
     is_blamed_on_others = bool(state.diagnosis and advice.blame_phrase(state.diagnosis, turn.pull.base))
     status = replace(status, url=status.url or page)
     return Verdict(status, attempt, stall, news=bool(stall or state.ruling) or is_blamed_on_others)
+
+
+def _may_yet_pass(turn: Situation, state: JobState, attempt: Attempt) -> bool:
+    """Whether the attempt is unstable, and it is still being found out if a quarantine makes it pass."""
+    if state.awaits_inspection:
+        return True
+    is_unread = attempt.result == "UNSTABLE" and state.awaits_diagnosis and turn.pull.is_open
+    return is_unread and bool(quarantine.in_force(turn.records.quarantines, turn.repository, turn.now))
 
 
 def _live(state: JobState, attempt: Attempt, url: str) -> Verdict:
@@ -166,8 +177,6 @@ def _live(state: JobState, attempt: Attempt, url: str) -> Verdict:
 
 def _follow_up(state: JobState) -> str:
     """Words whether the job will be re-run, for the end of a description."""
-    if state.awaits_inspection:
-        return "; quarantined, checking the rest"
     if not retry_cause(state):
         return ""
     if state.retries_left <= 0:

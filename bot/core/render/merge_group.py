@@ -125,7 +125,7 @@ def _unless_early(state: JobState, verdict: Verdict) -> Verdict:
     """Returns the verdict, or a pending one if it is a red that may yet be re-run."""
     if verdict.status.state not in RED or verdict.attempt is None:
         return verdict
-    if (retry_cause(state) and state.retries_left > 0) or state.awaits_inspection:
+    if retry_cause(state) and state.retries_left > 0:
         text = verdict.status.description
     elif state.awaits_diagnosis:
         text = status_description(f"{verdict.status.description}; finding out whether to re-run it")

@@ -49,7 +49,7 @@ class JobState:
     @property
     def passed(self) -> bool:
         """Whether its newest attempt passed, and nobody has asked for another."""
-        return self._counts_as_passed and self.memory.wanted is None
+        return self.counts_as_passed and self.memory.wanted is None
 
     @property
     def passed_by_quarantine(self) -> bool:
@@ -62,7 +62,8 @@ class JobState:
         return self.ruling is not None and self.ruling.outcome == "inspect"
 
     @property
-    def _counts_as_passed(self) -> bool:
+    def counts_as_passed(self) -> bool:
+        """Whether its newest attempt passed, by itself or by a quarantine."""
         return self.current is not None and (self.current.passed or self.passed_by_quarantine)
 
     @property
@@ -80,7 +81,7 @@ class JobState:
             return False
         if self.memory.problem:
             return True
-        return self.current is not None and not self.current.live and not self._counts_as_passed
+        return self.current is not None and not self.current.live and not self.counts_as_passed
 
     @property
     def awaits_diagnosis(self) -> bool:
@@ -165,7 +166,7 @@ def stale_at(turn: Situation, state: JobState) -> float | None:
         return None
     if state.override:
         return state.override.at + turn.repository.stale_after
-    if state.current is None or not state.current.passed or state.is_start_owed:
+    if state.current is None or not state.counts_as_passed or state.is_start_owed:
         return None
     return state.current.finished_at + turn.repository.stale_after
 
