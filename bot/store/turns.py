@@ -80,26 +80,31 @@ def load(connection: Connection, project: Project, number: int, codecs: checks.C
     if row and row.queue_branch:
         project = merge_groups.on_branch(project, row.queue_branch)
     paused = incidents.paused(connection)
-    diagnoses = builds.diagnoses(connection, project.id, number, row.head) if row else {}
     records = Records(
         number,
         project.installation,
         _webhook_facts(row) if row else WebhookFacts(),
         requests.unanswered(connection, project.id, number),
-        diagnoses=_as_shown(project, diagnoses),
         paused=frozenset(project.config.jobs) if incidents.ALL_JOBS in paused else paused,
         announcements=announcements.waiting(connection, project.id, number),
         bases=_bases(connection, project.id, row.base) if row and project.config.stale_after else {},
         incident=incidents.is_open(connection, incidents.MASS_STALL),
         queue_branch=row.queue_branch if row else "",
     )
-    records = _with_quarantines(connection, project.id, records, diagnoses)
+    records = with_failures_of(connection, project, records, row.head if row else "")
     if row is None:
         return Stored(project, number, "", "", records, {}, codecs, {})
     head = row.announced_head if row.announced_at > row.checked_at else row.head
     rows = {job.job: _job_row(job) for job in connection.execute(_JOBS, key)}
     results = checks.load(connection, project.id, number, codecs)
     return Stored(project, number, row.memory, head, records, rows, codecs, results, row.looked_head)
+
+
+def with_failures_of(connection: Connection, project: Project, records: Records, head: str) -> Records:
+    """Returns the records with what is known of this head's failed builds."""
+    diagnoses = builds.diagnoses(connection, project.id, records.number, head) if head else {}
+    records = replace(records, diagnoses=_as_shown(project, diagnoses))
+    return _with_quarantines(connection, project.id, records, diagnoses)
 
 
 def _with_quarantines(

@@ -322,10 +322,10 @@ def test_a_head_that_comes_back_is_ruled_on_again(world, has_ended):
     pull = flaked(world)
     first = pull.head
     world.push(pull)
+    world.wait(2 * MINUTE)
     if has_ended:
         quarantine(world, verb="unquarantine")
     world.push(pull, sha=first)
-    world.wait(3)
     assert shown(world, pull)[0] == ("failure" if has_ended else "success")
 
 

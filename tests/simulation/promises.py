@@ -232,7 +232,14 @@ def _state_labels(truth, pull):
         if pull.draft or states & {"failure", "error"}:
             yield "pr-work-in-progress"
         elif states != {"success"}:
-            yield "pr-awaiting-testing"
+            if not all(grounds.is_surely_approved(truth, pull, job) for job in setup.jobs):
+                yield "pr-awaiting-approval"
+            if not any(
+                status.description.startswith("Needs approval")
+                for status in statuses.values()
+                if status.description
+            ):
+                yield "pr-awaiting-testing"
         elif "changes_requested" in opinions.values():
             yield "pr-awaiting-response"
         else:

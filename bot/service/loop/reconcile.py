@@ -99,8 +99,18 @@ def _look_and_decide(bot: Bot, lease: Lease, stored: Stored, shared: Shared) -> 
     leased = _begin(bot, lease, stored)
     require_quota(leased)
     leased.turn.look = observe.full_look(bot, lease, stored, leased.turn.memory, shared)
+    _recall_former_head(leased)
     _update_and_decide(leased)
     return leased
+
+
+def _recall_former_head(leased: LeasedTurn) -> None:
+    """Loads what is known of a head's failures, if the look shows that this head has been pushed again."""
+    turn = leased.turn
+    pull = turn.look.pull
+    if pull is not None and pull.head in turn.memory.former_heads:
+        with leased.bot.database.read() as connection:
+            turn.records = turns.with_failures_of(connection, leased.stored.project, turn.records, pull.head)
 
 
 def _carry_out(leased: LeasedTurn) -> float | None:
