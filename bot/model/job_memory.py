@@ -75,6 +75,7 @@ class PutOff:
     """A start that has been reported as failed, and that goes on when Jenkins has its job."""
 
     wanted: WantedStart | None = None  # None if nobody asked for it
+    since: float = 0  # when it was first held
 
 
 @dataclass
@@ -141,7 +142,7 @@ class JobMemory:
 
     def put_off_start(self, problem: str) -> None:
         """Reports the start as failed, but keeps it for when Jenkins has the job."""
-        self.put_off = PutOff(self.wanted)
+        self.put_off = PutOff(self.wanted, self.hold.since if self.hold else 0)
         self.give_up_start(problem)
 
     def drop_put_off_start(self) -> None:

@@ -181,9 +181,16 @@ def held_starts(
     page = jobs_where(
         connection, names, limit, IS_HELD, *conditions, offset=offset, since=pull_jobs.c.changed_at
     )
-    holds = [Hold(cast(HoldReason, job.row.hold), job.since, job.since) for job in page.items]
-    reasons = zip(page.items, map(messages.hold_reason, holds), strict=True)
-    return Page([replace(job, reason=_placed(job.queue_branch, text)) for job, text in reasons], page.total)
+    return Page(
+        [replace(job, reason=_placed(job.queue_branch, _why_held(job))) for job in page.items], page.total
+    )
+
+
+def _why_held(job: JobReport) -> str:
+    """Words a hold's reason. A start that has been reported as failed is listed as its status says."""
+    if job.row.state == "error":
+        return job.row.description
+    return messages.hold_reason(Hold(cast(HoldReason, job.row.hold), job.since, job.since))
 
 
 def jobs_where(

@@ -3,7 +3,7 @@
 import pytest
 
 from bot.text import duration
-from tests.admin.support import failed, failing_test, running
+from tests.admin.support import LOST_AGENT, failed, failing_test, running
 from tests.world import HOUR, MINUTE
 
 
@@ -178,3 +178,22 @@ def test_flaky_ranks_by_failures_or_by_hours(world, admin):
     world.clock.now += 13 * 60 * MINUTE
     flake(world, "unit", "test_often", 6)
     assert [each["known"] for each in admin.json("flaky")["tests"]] == [False, True]
+
+
+def test_a_start_that_waits_for_its_job_keeps_its_age_and_says_what_its_status_says(world, admin):
+    pull = world.start({"lint": {}}).open_pull()
+    world.jenkins.delete(world.path(pull, "lint"))
+    world.say(pull, "run ci [lint]")
+    [before] = admin.json("status")["held"]
+    world.wait(10 * MINUTE)
+    [after] = admin.json("status")["held"]
+    assert after["since"] == before["since"] and after["reason"] == world.status(pull, "lint").description
+    assert after["reason"].startswith("Not started")
+
+
+def test_the_timeline_says_what_a_re_run_follows(world, admin):
+    pull = failed(world.start(), log=LOST_AGENT)
+    world.wait(10)
+    assert f"Triggered on {pull.head[:7]} again after an infrastructure" in admin.text(
+        f"status {pull.number}"
+    )

@@ -94,5 +94,6 @@ def _log_start(turn: Turn, start: Start, attempt: Attempt) -> None:
             "stall", "Never started: Jenkins had no build for this head", start.job, case="never started"
         )
     kind = "retry" if start.origin == "retry" else "start"
-    text = f"Triggered on {turn.pull.head[:7]} ({start.retry_of or start.origin})"
+    why = messages.origin(attempt) if start.retry_of else f" ({start.origin})"
+    text = f"Triggered on {turn.pull.head[:7]}{why}"
     turn.log(kind, text, start.job, attempt.trigger.actor, start.retry_of)

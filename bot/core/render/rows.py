@@ -35,8 +35,9 @@ def _with_verdict(turn: Situation, state: JobState, verdict: Verdict, row: JobRo
     """Adds a job's status to its row, with its hold, its stall and the cause of its failure."""
     attempt = verdict.attempt
     row = replace(_row(verdict.status, row), hold=state.held.reason if state.held else "")
-    if state.memory.put_off:
-        row = replace(row, hold="missing")
+    if put_off := state.memory.put_off:
+        since = put_off.wanted.since if put_off.wanted else put_off.since
+        row = replace(row, hold="missing", changed_at=since or turn.now)
     if turn.pull.is_open:
         row = replace(row, stall=verdict.stall, failed=state.failed and not state.memory.wanted)
     if row.state == "success" and attempt is None:

@@ -10,8 +10,10 @@ down_revision = "0008"
 
 
 def upgrade() -> None:
-    column = sa.Column("awaits_approval", sa.Boolean(), server_default=sa.text("false"), nullable=False)
-    op.add_column("pull_jobs", column)
+    op.add_column(
+        "pull_jobs",
+        sa.Column("awaits_approval", sa.Boolean(), server_default=sa.text("false"), nullable=False),
+    )
     op.execute(
         "UPDATE pull_jobs SET awaits_approval = true"
         " WHERE state = 'pending' AND description = 'Needs approval: waiting for a committer'"
