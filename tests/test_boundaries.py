@@ -36,7 +36,7 @@ ORDER = {
         "plan",
         "commands schedule",
         "render",
-        "replies state_labels",
+        "notices replies state_labels",
         "decide",
     ],
     "bot.service": ["runtime", "checks admin", "intake", "tasks", "loop", "worker", "dispatcher"],

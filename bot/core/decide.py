@@ -7,11 +7,13 @@ from typing import Any
 from bot.core.checks.check import Check, ask_for_checks
 from bot.core.commands.listing import commands_with
 from bot.core.commands.requests import handle_requests
+from bot.core.notices import notify_author
 from bot.core.plan.arbiter import arbitrate, pick_stops
 from bot.core.plan.gate import pass_starts
 from bot.core.plan.rules import BLIND_STOP_RULES
 from bot.core.plan.wanted_starts import follow_problems, settle_wanted_starts, weigh_wanted_starts
 from bot.core.render.comments import CommentEdit, comment_edits
+from bot.core.render.concerns import Results, gather_results
 from bot.core.render.job_status import Verdict, job_verdicts
 from bot.core.render.merge_group import failure_report, with_final_reds, without_early_reds
 from bot.core.render.overall import overall_status, with_overall
@@ -22,7 +24,6 @@ from bot.core.replies import (
     queue_replies,
     tell_of_delay,
     tell_of_merge_group_failure,
-    tell_of_the_end,
 )
 from bot.core.state_labels import follow_state, state_label_edit, without_excused_reds
 from bot.core.track.builds import track_jobs
@@ -99,7 +100,7 @@ def decide_blindly(turn: Turn) -> None:
 def conclude(turn: Turn, checks: Checks) -> Rendering:
     """Updates checks, labels and replies after the triggers, and returns what to write on GitHub."""
     if turn.look.is_issue:
-        queue_replies(turn, {})
+        queue_replies(turn, Results({}, [], []))
         return Rendering()
     follow_siblings(turn)
     ask_for_checks(turn, checks)  # a trigger, or its refusal, can change what a check is about
@@ -116,8 +117,9 @@ def conclude(turn: Turn, checks: Checks) -> Rendering:
             turn, overall_status(turn, without_excused_reds(turn, verdicts), of_checks).state, awaits_approval
         )
     tell_of_delay(turn)
-    tell_of_the_end(turn, verdicts)
-    queue_replies(turn, verdicts)
+    results = gather_results(turn, checks, verdicts)
+    notify_author(turn, results)
+    queue_replies(turn, results)
     return render(turn, checks, verdicts)
 
 

@@ -15,6 +15,7 @@ from bot.text import code, duration, link
 PERMISSION_DELAYED = "Delayed: GitHub cannot say yet whether the commenter may run CI"
 SUPERSEDED = "Superseded by a newer commit or base"
 JOB_DISABLED = "the job is disabled in Jenkins"
+LONGEST_COMMAND = 2000  # characters; one that is cut short could not be copied
 
 _HOLDS = {
     "outage": "Delayed: Jenkins cannot be reached; starts when it is back",
@@ -63,7 +64,18 @@ def branch(name: str) -> str:
 
 def typed(settings: Settings, command: str) -> str:
     """Writes a command as somebody would type it, in a code span."""
-    return code(f"@{settings.bot_name} {command}")
+    return code(f"@{settings.bot_name} {command}", LONGEST_COMMAND)
+
+
+def joined(items: Sequence[str], most: int) -> str:
+    """Joins the first few items as a sentence does, and counts the rest: "a, b and c"."""
+    shown = [*items[:most], f"{len(items) - most} more"] if items[most:] else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def folded(title: str, text: str) -> str:
+    """Hides Markdown behind a title that opens it. The title is HTML."""
+    return f"<details><summary>{title}</summary>\n\n{text}\n\n</details>"
 
 
 def not_for_base(names: Sequence[str], base: str, jobs: Sequence[Job]) -> str:
@@ -155,6 +167,7 @@ def listing(names: Sequence[str]) -> str:
     return ", ".join(code(name, 60) for name in names[:5])
 
 
-def job_list(jobs: Sequence[Job]) -> str:
-    """Words the list of jobs for a reply."""
-    return f"Jobs: {', '.join(code(job.name) for job in jobs)}." if jobs else ""
+def job_list(jobs: Sequence[Job], base: str = "") -> str:
+    """Words the list of jobs. With the base branch's name it stays true when the base changes."""
+    title = f"Jobs for {branch(base)}" if base else "Jobs"
+    return f"{title}: {', '.join(code(job.name) for job in jobs)}." if jobs else ""

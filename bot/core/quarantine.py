@@ -109,9 +109,7 @@ def description(turn: Situation, ruling: Ruling) -> str:
 
 def summary_line(turn: Situation, job: Job, attempt: Attempt, ruling: Ruling) -> str:
     """Words for the summary why a build counts as passed."""
-    return (
-        f"- {link(code(job.name), attempt.url)} counts as passed. It failed only in {_listed(turn, ruling)}."
-    )
+    return f"{link(code(job.name), attempt.url)} counts as passed. It failed only in {_listed(turn, ruling)}."
 
 
 def objection_line(turn: Situation, ruling: Ruling | None) -> str:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum
 
 from bot.model.checks import ShownSection
+from bot.model.concerns import ShownAdvice
 from bot.model.diagnosis import BlameDigest
 from bot.model.job_memory import Requester
 from bot.model.pulls import State
@@ -65,20 +66,38 @@ class ShownResult:
 
 
 @dataclass(frozen=True)
+class ShownCheck:
+    """A check's result as the summary shows it."""
+
+    state: State
+    description: str = ""  # empty for a plain pass, of which the summary gives only the name
+    findings: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
 class ShownTable:
-    """What the summary's table shows that can stop being true."""
+    """All that the summary says that can stop being true. Its other sentences must hold for good."""
 
     head: str
     base: str
     results: dict[str, ShownResult] = field(default_factory=dict)  # by job
     blame: dict[str, BlameDigest] = field(default_factory=dict)  # by job
+    advice: dict[str, ShownAdvice] = field(default_factory=dict)  # by job
+    checks: dict[str, ShownCheck] = field(default_factory=dict)  # by name
+    has_nothing_to_fix: bool = False
+    is_final: bool = False  # all jobs had ended, so no later edit will add a red check anyway
 
     def is_true_of(self, present: "ShownTable") -> bool:
-        """Whether all that it shows is still true. What it does not show yet makes no difference."""
+        """Whether all that it shows is still true. A pass that it does not show makes no difference."""
+        red_checks = {name for name, check in present.checks.items() if check.state != "success"}
         return (
             (self.head, self.base) == (present.head, present.base)
             and self.results.items() <= present.results.items()
             and self.blame.items() <= present.blame.items()
+            and self.advice.items() <= present.advice.items()
+            and self.checks.items() <= present.checks.items()
+            and (present.has_nothing_to_fix or not self.has_nothing_to_fix)
+            and (red_checks <= self.checks.keys() or not self.is_final)
         )
 
 

@@ -9,6 +9,7 @@ from typing import Literal
 
 from bot.model.checks import Acceptance
 from bot.model.comments import OnceAHead, Reply, ReplyPart, StandingComment
+from bot.model.concerns import Whose
 from bot.model.consents import Consents
 from bot.model.job_memory import JobMemory
 from bot.model.labels import LabelMemory
@@ -73,6 +74,7 @@ class Memory:
         default_factory=dict
     )  # under `runs_per_commit`, by commit and job
     told: list[OnceAHead] = field(default_factory=list)
+    notified: dict[str, Whose] = field(default_factory=dict)  # the failures that the author was told of
     spared: dict[str, Saving] = field(
         default_factory=dict
     )  # the jobs that need no build on this head, and why

@@ -36,7 +36,8 @@ def manual(turn: Situation, specs: Sequence[CommandSpec]) -> str:
     ]
     table = "\n".join(["| Comment | Effect |", "|---|---|", *rows])
     allowed = f"CI can be run and cancelled by {who(repository, repository.allow)}."
-    return f"These are my commands:\n\n{table}\n\n{messages.job_list(turn.jobs)}\n\n{allowed}"
+    jobs = messages.job_list(turn.jobs, turn.pull.base)
+    return f"These are my commands:\n\n{table}\n\n{jobs}\n\n{allowed}"
 
 
 def _status(call: Call) -> Outcome:

@@ -11,16 +11,19 @@ from bot.core.blame.advice import FLAKY, blame_digest
 from bot.core.checks.check import Check, Section
 from bot.core.commands.listing import commands_with
 from bot.core.plan.rules import retry_cause
+from bot.core.render.concerns import CheckResult, Results, gather_results, will_be_rerun
 from bot.core.render.job_status import Verdict
-from bot.core.render.summary import summary
-from bot.core.track.job_state import JobState, derive, umbrella_is_live
+from bot.core.render.progress import awaits_diagnosis, checks_being_computed, is_finished
+from bot.core.render.summary import summary, welcome
+from bot.core.track.job_state import JobState, derive
 from bot.core.track.stalls import stall_case
 from bot.core.turn import Situation
 from bot.model.checks import ShownFinding, ShownSection
-from bot.model.comments import ShownResult, ShownTable, StandingComment, signed
+from bot.model.comments import ShownCheck, ShownResult, ShownTable, StandingComment, signed
+from bot.model.concerns import ShownAdvice
 
 SUMMARY = "summary"
-LONGEST_WAIT_FOR_FLAKE = 600  # for the diagnosis that says whether a failure will be re-run
+MOST_FINDINGS_KEPT = 20  # more than the summary names
 
 
 @dataclass(frozen=True)
@@ -41,8 +44,9 @@ def comment_edits(
     if not turn.pull.is_open or turn.memory.merge_group:
         return [], False
     standing = turn.memory.standing_comments.get(SUMMARY, StandingComment())
+    results = gather_results(turn, checks, verdicts)
     topics = _topics(turn, verdicts)
-    table = _table(turn, verdicts)
+    table = _table(turn, results)
 
     owes_welcome = turn.memory.welcome and standing.written_at is None
     has_news = not set(topics) <= set(standing.topics)
@@ -53,11 +57,13 @@ def comment_edits(
     )
 
     edits = list(_check_comments(turn, checks))
-    if not (is_owed and has_rested and not awaits_diagnosis(turn)):
+    if not is_owed or not has_rested or _should_wait(turn, standing.table):
         return edits, is_owed
-    has_table = bool(topics or standing.table)
-    body = summary(turn, verdicts, commands_with(checks), has_table, standing.table)
-    return [CommentEdit(SUMMARY, signed(body, SUMMARY), topics, table if has_table else None), *edits], False
+    specs = commands_with(checks)
+    if not (topics or standing.table):
+        return [CommentEdit(SUMMARY, signed(welcome(turn, specs), SUMMARY)), *edits], False
+    body = summary(turn, results, specs, standing.table)
+    return [CommentEdit(SUMMARY, signed(body, SUMMARY), topics, table), *edits], False
 
 
 def _check_comments(turn: Situation, checks: Sequence[Check[Any]]) -> Iterator[CommentEdit]:
@@ -87,15 +93,37 @@ def _as_shown(section: Section, before: ShownSection) -> ShownSection:
     return ShownSection(digest, tuple(findings))
 
 
-def _table(turn: Situation, verdicts: Mapping[str, Verdict]) -> ShownTable:
-    """Returns the head, the base, and each job's result and blame, as a summary would show them now."""
-    results = {
+def _table(turn: Situation, results: Results) -> ShownTable:
+    """Returns all that a summary would say now that can stop being true."""
+    of_jobs = {
         name: ShownResult(verdict.status.state, verdict.attempt.id if verdict.attempt else 0)
-        for name, verdict in verdicts.items()
+        for name, verdict in results.verdicts.items()
         if verdict.status.state != "pending"
     }
     blame = {name: blame_digest(state.diagnosis) for name, state in derive(turn).items() if state.diagnosis}
-    return ShownTable(turn.pull.head, turn.pull.base, results, blame)
+    advice = {
+        concern.name: ShownAdvice(concern.whose, concern.step, concern.state.ruling is not None)
+        for concern in results.concerns
+        if concern.state
+    }
+    checks = {check.name: _shown_check(check) for check in results.checks if check.status.state != "pending"}
+    return ShownTable(
+        turn.pull.head,
+        turn.pull.base,
+        of_jobs,
+        blame,
+        advice,
+        checks,
+        has_nothing_to_fix=not results.needs_author,
+        is_final=is_finished(turn),
+    )
+
+
+def _shown_check(check: CheckResult) -> ShownCheck:
+    """Returns what the summary shows of a check that has a result."""
+    is_plain_pass = check.status.state == "success" and not check.is_accepted
+    description = "" if is_plain_pass else check.status.description
+    return ShownCheck(check.status.state, description, check.findings[:MOST_FINDINGS_KEPT])
 
 
 def _topics(turn: Situation, verdicts: Mapping[str, Verdict]) -> list[str]:
@@ -132,30 +160,20 @@ def _rerun_as_flaky(state: JobState) -> set[int]:
     return ids
 
 
-def is_finished(turn: Situation) -> bool:
-    """Whether some job has run on this head, and no other is about to."""
-    states = [state for state in derive(turn).values() if state.is_managed]
-    return any(state.current for state in states) and not any(_is_unfinished(turn, state) for state in states)
-
-
-def _is_unfinished(turn: Situation, state: JobState) -> bool:
-    """Whether the job is running, or will still start without anybody asking again."""
-    if state.memory.wanted or state.memory.hold or (state.current and state.current.live):
+def _should_wait(turn: Situation, shown: ShownTable | None) -> bool:
+    """Whether something that the summary would have to be edited for again is about to be known."""
+    computing = checks_being_computed(turn)
+    shows_such_a_check = shown is not None and not computing.isdisjoint(shown.checks)
+    if shows_such_a_check or (computing and is_finished(turn)):
         return True
-    if state.job.name in turn.reruns and not state.memory.shadow_start:
-        return True
-    return state.expected and (not state.unmet or umbrella_is_live(turn))
-
-
-def awaits_diagnosis(turn: Situation) -> bool:
-    """Whether a failure's cause will soon be known, so that waiting saves an edit or a false alarm."""
-    patience = turn.settings.watchdog.interval
-    if turn.repository.retry_flaky:
-        patience = max(patience, LONGEST_WAIT_FOR_FLAKE)
     return any(
-        state.current
-        and state.current.end.triage_asked
-        and (state.diagnosis is None or state.awaits_inspection)
-        and turn.now - state.current.end.ended_at < patience
-        for state in derive(turn).values()
+        awaits_diagnosis(turn, state) or _is_about_to_fail(turn, state) for state in derive(turn).values()
     )
+
+
+def _is_about_to_fail(turn: Situation, state: JobState) -> bool:
+    """Whether the bot has just begun to stop a stalled build that will get no re-run."""
+    attempt = state.current
+    if attempt is None or attempt.stop is None or not attempt.live or will_be_rerun(state):
+        return False
+    return bool(stall_case(attempt)) and turn.now - attempt.stop.at < turn.settings.watchdog.interval

@@ -1,27 +1,21 @@
 """The part of the summary that says why each job failed, whose failure it is, and what to do about it."""
 
-from collections.abc import Iterator, Mapping, Sequence
+import html
+from collections.abc import Iterator, Sequence
 
 from bot.core import messages, quarantine
-from bot.core.blame.advice import BASE_FIX
-from bot.core.blame.parts import parts
-from bot.core.plan.rules import retry_cause
-from bot.core.render.job_status import Verdict
-from bot.core.track.job_state import JobState, derive
+from bot.core.render.answer import advice, judgement
+from bot.core.render.concerns import CAUSES, Concern, new_parts
+from bot.core.render.past import stall_words
+from bot.core.track.job_state import JobState
 from bot.core.turn import Situation
+from bot.model.concerns import Step, Whose
 from bot.model.diagnosis import Diagnosis, Doubt, Flake, FlakyTest
 from bot.model.history import BASE
-from bot.model.pulls import Status
+from bot.settings.schema import Job
 from bot.text import code, code_block, link
 from bot.triage.result import BranchFailure, Explanation
 
-CAUSES = {
-    "infrastructure": "the infrastructure failed",
-    "test": "a test failed",
-    "build": "the build failed",
-    "timeout": "timeout",
-    "unknown": "cause unknown",
-}
 DOUBTS: dict[Doubt, str] = {
     "new error": "its flakes never failed in this way",
     "same commit": "it failed in another run of this commit too",
@@ -33,74 +27,80 @@ MOST_TESTS_NAMED = 8
 MOST_LINES_QUOTED = 6
 MOST_BRANCHES_SHOWN = 6
 DETAILS_BUDGET = 35_000  # characters; GitHub takes 65,536 in a comment
+_SHARED_LINES = {
+    Step.RESOLVE_CONFLICT: "A conflict with {base} stopped {names}.",
+    Step.RUN_AFTER_ALL: "Cancelled or aborted: {names}.",
+    Step.RENEW: "Passed too long ago, and {base} has moved since: {names}.",
+}
 
 
-def failure_sections(turn: Situation, verdicts: Mapping[str, Verdict]) -> list[str]:
-    """Words the summary's section for each failed job. Conflicts and cancellations share a line."""
-    failed = [s for s in derive(turn).values() if s.is_managed and s.failed and not s.memory.wanted]
-    conflicted = [state for state in failed if _has_conflict(state)]
-    stopped = [state for state in failed if state not in conflicted and _was_called_off(state)]
-    sections = []
-    base = messages.branch(turn.pull.base)
-    if conflicted:
-        sections.append(
-            f"A conflict with {base} stopped {_links(conflicted, verdicts)}: merge or rebase {base}."
-        )
-    if stopped:
-        command = f"run ci [{stopped[0].job.name if len(stopped) == 1 else 'failed'}]"
-        again = (
-            f"To run {'them' if stopped[1:] else 'it'} after all: {messages.typed(turn.settings, command)}"
-        )
-        sections.append(f"Cancelled or aborted: {_links(stopped, verdicts)}. {again}.")
-    for state in failed:
-        if state not in conflicted and state not in stopped and sum(map(len, sections)) < DETAILS_BUDGET:
-            explanation = explanation_of(turn, state, verdicts[state.job.name].status)
-            sections.append(f"{explanation}\n\n{_advice(turn, state)}")
-    return sections
+def failure_sections(turn: Situation, concerns: Sequence[Concern]) -> list[str]:
+    """Words what is not green: the author's failures first, and last, folded, those of others."""
+    sections = [_shared_line(turn, concerns, Step.RESOLVE_CONFLICT)]
+    folded = []
+    for concern in concerns:
+        if concern.step in _SHARED_LINES:
+            continue
+        has_room = sum(map(len, sections + folded)) < DETAILS_BUDGET
+        details = f"{explanation_of(turn, concern)}\n\n{advice(turn, [concern])}"
+        section = details if has_room else f"{judgement(concern)}."
+        (folded if concern.whose == Whose.OTHERS else sections).append(section)
+    if folded:
+        names = [f"<code>{html.escape(each.name)}</code>" for each in concerns if each.whose == Whose.OTHERS]
+        title = f"Failed, but not yours to fix: {', '.join(names)}"
+        sections.append(messages.folded(title, "\n\n".join(folded)))
+    sections += [_shared_line(turn, concerns, step) for step in (Step.RUN_AFTER_ALL, Step.RENEW)]
+    return [section for section in sections if section]
 
 
-def _has_conflict(state: JobState) -> bool:
-    """Whether the job failed because the pull request does not merge."""
-    if state.diagnosis:
-        return state.diagnosis.explanation.situation == "merge_conflict"
-    return state.current is not None and state.current.end.has_conflict
+def _shared_line(turn: Situation, concerns: Sequence[Concern], step: Step) -> str:
+    """Words in one line all the jobs that have this next step. It is empty if none has."""
+    alike = [concern for concern in concerns if concern.step == step]
+    if not alike:
+        return ""
+    names = ", ".join(link(code(concern.name), concern.status.url) for concern in alike)
+    line = _SHARED_LINES[step].format(names=names, base=messages.branch(turn.pull.base))
+    is_said_in_the_opening = alike == list(concerns) and step != Step.RESOLVE_CONFLICT
+    return line if is_said_in_the_opening else f"{line} {advice(turn, alike)}"
 
 
-def _was_called_off(state: JobState) -> bool:
-    """Whether a person or a newer build ended the job before anything had failed."""
-    if (attempt := state.current) is None or state.memory.problem:
-        return False
-    if attempt.stop:
-        return attempt.stopped_as("cancelled")
-    if state.diagnosis:
-        return state.diagnosis.cause == "unknown" and state.diagnosis.explanation.situation is not None
-    left_the_queue = attempt.number is None and attempt.result == "ABORTED"
-    return left_the_queue or any(kind.endswith("UserInterruption") for kind, _ in attempt.end.abort_causes)
-
-
-def _links(states: Sequence[JobState], verdicts: Mapping[str, Verdict]) -> str:
-    """Writes the jobs' names, each linked to its build."""
-    return ", ".join(link(code(state.job.name), verdicts[state.job.name].status.url) for state in states)
-
-
-def explanation_of(turn: Situation, state: JobState, status: Status) -> str:
-    """Words why one job failed and whose failure it is, under a heading."""
-    title = f"#### {link(code(state.job.name), status.url)}"
+def explanation_of(turn: Situation, concern: Concern) -> str:
+    """Words why one job or check failed, under a heading that says whose failure it is."""
+    heading = f"#### {judgement(concern)}"
+    state = concern.state
+    if state is None or state.diagnosis is None or state.memory.problem:
+        return f"{heading}\n\n{_without_diagnosis(concern)}"
     diagnosis = state.diagnosis
-    if diagnosis is None:
-        return f"{title}\n\n{code(status.description)}"
     explanation = diagnosis.explanation
-    stage = f" in stage {code(explanation.stage, 80)}" if explanation.stage else ""
+    key_lines = list(_key_lines(explanation))
+    quarantined = quarantine.objection_line(turn, state.ruling)
+    stage = f"It failed in stage {code(explanation.stage, 80)}." if explanation.stage else ""
+    where = " ".join(filter(None, [stage, _log_link(explanation, state), _seeds(explanation)]))
     paragraphs = [
-        f"{title}: {CAUSES[diagnosis.cause]}{stage}",
-        *_key_lines(explanation),
-        _tests(diagnosis, messages.branch(turn.pull.base)),
-        _seeds(explanation),
-        quarantine.objection_line(turn, state.ruling),
-        _log_link(explanation, state),
-        " ".join(_whose(diagnosis, messages.branch(turn.pull.base))),
+        heading,
+        *key_lines,
+        quarantined or _tests(diagnosis, messages.branch(turn.pull.base), "\n".join(key_lines)),
+        where,
+        " ".join(_evidence(diagnosis, state.job, messages.branch(turn.pull.base))),
     ]
     return "\n\n".join(filter(None, paragraphs))
+
+
+def _without_diagnosis(concern: Concern) -> str:
+    """Words a failure of which no log has been read: a stall, a check, or a job that did not start."""
+    state = concern.state
+    attempt = state.current if state and not state.memory.problem else None
+    if state and attempt and (stall := stall_words(state.job, attempt)):
+        return f"The build {stall}, so I stopped it." if attempt.stop else "Jenkins no longer has this build."
+    return f"Its status says {code(concern.status.description)}.{about_findings(concern)}"
+
+
+def about_findings(concern: Concern) -> str:
+    """Names what a check has found, in a sentence with a leading space, unless its status does."""
+    if all(name in concern.status.description for name in concern.findings):
+        return ""
+    names = [code(name, 100) for name in concern.findings]
+    return f" That is about {messages.joined(names, MOST_TESTS_NAMED)}."
 
 
 def _log_link(explanation: Explanation, state: JobState) -> str:
@@ -133,22 +133,27 @@ def _key_lines(explanation: Explanation) -> Iterator[str]:
         yield "Also " + "; ".join(f"{_branch_name(branch)}: {CAUSES[branch.cause]}" for branch in rest) + "."
 
 
-def _tests(diagnosis: Diagnosis, branch: str) -> str:
-    """Lists the failing tests with what is known of each, the pull request's own first."""
+def _tests(diagnosis: Diagnosis, branch: str, quoted: str) -> str:
+    """Lists the failing tests with what is known of each, the pull request's own first.
+
+    It is empty if the lines that are `quoted` name them all, and there is nothing to add.
+    """
     shared = diagnosis.base.shared
     flaky = {test.name: test for test in diagnosis.flaky}
     tests = sorted(diagnosis.explanation.tests, key=lambda name: (name in shared, name in flaky))
-    lines = ["Failing tests:"] if tests else []
-    for name in tests[:MOST_TESTS_NAMED]:
+    remarks = {}
+    for name in tests:
         if name in shared:
-            remark = "" if diagnosis.inherited else f" is broken on {branch} too"
+            remarks[name] = "" if diagnosis.inherited else f" is broken on {branch} too"
         elif name in diagnosis.base.differently:
-            remark = f" fails on {branch} too, but with another error"
+            remarks[name] = f" fails on {branch} too, but with another error"
         elif name in flaky and not diagnosis.bad_agent:
-            remark = _record(flaky[name], diagnosis.touched)
+            remarks[name] = _record(flaky[name], diagnosis.touched)
         else:
-            remark = " is new" if shared else ""
-        lines.append(f"- {code(name)}{remark}")
+            remarks[name] = f" is new: it does not fail on {branch}" if shared else ""
+    if not any(remarks.values()) and all(name in quoted for name in tests):
+        return ""
+    lines = ["Failing tests:", *(f"- {code(name)}{remarks[name]}" for name in tests[:MOST_TESTS_NAMED])]
     if len(tests) > MOST_TESTS_NAMED:
         lines.append(f"- and {len(tests) - MOST_TESTS_NAMED} more")
     return "\n".join(lines)
@@ -190,12 +195,16 @@ def _case(flake: Flake) -> str:
     return f"{link('failed', flake.failed_url)}{passed} {where}"
 
 
-def _whose(diagnosis: Diagnosis, branch: str) -> Iterator[str]:
+def _evidence(diagnosis: Diagnosis, job: Job, branch: str) -> Iterator[str]:
     """Yields the sentences that say whether an agent, the base or something general is to blame."""
+    is_plain_flake = diagnosis.only_flakes and not diagnosis.base.shared
+    is_worth_comparing = diagnosis.inherited or not (diagnosis.cause == "infrastructure" or is_plain_flake)
     if diagnosis.bad_agent and not diagnosis.inherited:
         name = f"{code(diagnosis.bad_agent.name, 80)}, " if diagnosis.bad_agent.name else ""
         yield f"It ran on {name}a bad agent: builds keep failing there, and pass elsewhere."
-    elif diagnosis.cause != "infrastructure":
+    elif is_worth_comparing and job.type == "plain":
+        yield f"I cannot compare it with {branch}, since this job builds only pull requests."
+    elif is_worth_comparing:
         yield _against_base(diagnosis, branch)
     if diagnosis.elsewhere:
         # Links to builds, since a reference to a pull request would show in its conversation.
@@ -220,9 +229,10 @@ def _against_base(diagnosis: Diagnosis, branch: str) -> str:
         added = ", ".join(code(line, 160) for line in base.added_errors)
         return f"The {build} has only part of this failure. This build's log adds {added}."
     if base.outcome == "same":
-        shared = ", ".join(code(part, 120) for part in base.shared[:MOST_TESTS_NAMED])
-        rest = "The rest is new." if _new_parts(diagnosis) else "More may be new."
-        return f"The {build} has only part of this failure: {shared}. {rest}"
+        errors = [part for part in base.shared if part not in diagnosis.explanation.tests]
+        named = ", ".join(code(error, 120) for error in errors[:MOST_TESTS_NAMED])
+        rest = "The rest is new." if new_parts(diagnosis) else "More may be new."
+        return f"The {build} has only part of this failure{f': {named}' if named else ''}. {rest}"
     if base.differently:
         return f"The {build} failed too, but in another way."
     return {
@@ -230,39 +240,3 @@ def _against_base(diagnosis: Diagnosis, branch: str) -> str:
         "different": f"The {build} failed too, but not visibly in the same way.",
         "pending": f"The {build} has not ended; I will compare the two when it has.",
     }.get(base.outcome, f"Whether {branch} has this failure is unknown: no build of it tells yet.")
-
-
-def _new_parts(diagnosis: Diagnosis) -> set[str]:
-    """Returns the tests and diagnostics that do not fail on the base branch."""
-    return set(parts(diagnosis.explanation)) - set(diagnosis.base.shared)
-
-
-def _advice(turn: Situation, state: JobState) -> str:
-    """Words what the author should do about a failed job."""
-    diagnosis = state.diagnosis
-    base = messages.branch(turn.pull.base)
-    command = messages.typed(turn.settings, f"run ci [{state.job.name}]")
-    if retry_cause(state) and state.retries_left > 0:
-        waits = diagnosis and diagnosis.bad_agent and diagnosis.bad_agent.in_use
-        return "I will re-run it" + (", when it is less likely to get that agent again." if waits else ".")
-    if diagnosis is None or (diagnosis.cause == "infrastructure" and not diagnosis.inherited):
-        return f"Re-run it with {command}."
-    if diagnosis.inherited:
-        if state.current and not state.current.base_commit:
-            return f"Once {base} is repaired, merge or rebase it."
-        if diagnosis.base.repaired:
-            return f"{command} now builds it with the repair."
-        has_run = any(attempt.trigger.retry_of == BASE_FIX for attempt in state.attempts)
-        promise = turn.repository.retry_after_base_fix and not has_run
-        return f"Wait for {base} to be repaired" + ("; I will then run it again." if promise else ".")
-    if diagnosis.only_flakes or (state.ruling and state.ruling.outcome == "re-run"):
-        return f"Re-run it with {command}."
-    if diagnosis.all_elsewhere:
-        return f"Once that is over, {command} runs it again."
-    if (
-        diagnosis.cause == "build"
-        or diagnosis.base.differently
-        or (diagnosis.base.shared and _new_parts(diagnosis))
-    ):
-        return "Push a fix."
-    return f"Push a fix, or if your change cannot be the cause, write {command}."

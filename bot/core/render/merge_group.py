@@ -6,16 +6,19 @@ from typing import Any
 
 from bot.core.checks.check import Check
 from bot.core.plan.rules import retry_cause
+from bot.core.render.concerns import Concern, job_concern
 from bot.core.render.failures import DETAILS_BUDGET, explanation_of
 from bot.core.render.job_status import Verdict
 from bot.core.track.job_state import JobState, derive
 from bot.core.track.merge_group import RED
 from bot.core.turn import Situation
+from bot.model.concerns import Step, Whose
 from bot.model.orders import JobRow
 from bot.model.pulls import MergeGroup, Status
 from bot.text import code, status_description
 
 MOST_NAMED = 10
+_WAITS_FOR_THE_BASE = (Step.AWAIT_REPAIR, Step.AWAIT_REPAIR_AND_RERUN, Step.REBASE_AFTER_REPAIR)
 TIMEOUT_ROW = "(timeout)"  # no job can have this name
 
 
@@ -32,11 +35,12 @@ def failure_report(turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapp
     assert turn.memory.merge_group is not None
     if turn.memory.merge_group.end == "pull closed":
         return ""
-    sections = [
-        explanation_of(turn, state, red)
+    concerns = [
+        job_concern(turn, state, red)
         for name, state in derive(turn).items()
         if (red := _final_red(turn, state, verdicts.get(name)))
     ]
+    sections = [explanation_of(turn, concern) for concern in concerns]
     for check in checks:
         record = check.record(turn)
         if record and (status := check.status(turn, record)) and status.state in RED:
@@ -51,8 +55,21 @@ def failure_report(turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapp
         more = " and more" if ahead[MOST_NAMED:] else ""
         opening += f" That commit also holds {named}{more}, which may be the cause."
     shown = [each for at, each in enumerate(sections) if sum(map(len, sections[:at])) < DETAILS_BUDGET]
-    advice = "If GitHub has removed this pull request from the queue, add it again for another try."
-    return "\n\n".join([opening, *shown, advice])
+    has_red_check = len(sections) > len(concerns)
+    return "\n\n".join([f"{_answer(concerns, has_red_check)} {opening}", *shown])
+
+
+def _answer(concerns: Sequence[Concern], has_red_check: bool) -> str:
+    """Words whether a group's failure is the author's to fix, and what to do."""
+    again = "add this pull request to the merge queue again"
+    owners = {concern.whose for concern in concerns}
+    if owners & {Whose.AUTHOR, Whose.PROBABLY_AUTHOR}:
+        return f"**You probably have something to fix: push a fix, then {again}.**"
+    if has_red_check or Whose.UNKNOWN in owners:
+        return f"**You may have something to fix: read what failed before you {again}.**"
+    if any(concern.step in _WAITS_FOR_THE_BASE for concern in concerns):
+        return f"**Nothing here is yours to fix: once the base branch is repaired, {again}.**"
+    return f"**Nothing here is yours to fix: if GitHub has removed it, {again}.**"
 
 
 def with_final_reds(

@@ -1,126 +1,182 @@
-"""The wording of the summary comment: the welcome, the table of jobs, and what the bot did."""
+"""The wording of the summary comment: first a welcome, and then the answer and the results behind it.
 
-from collections.abc import Mapping, Sequence
+Edits are rationed. So a sentence here either holds for good, or rests on a field of `ShownTable`, whose
+change causes an edit. What is queued, running or awaiting approval is left to the statuses.
+"""
 
-from bot.core import messages, quarantine
-from bot.core.blame.advice import blame_phrase
+from collections.abc import Sequence
+
+from bot.core import approval, messages, quarantine
 from bot.core.commands.inform import manual
 from bot.core.commands.spec import CommandSpec
+from bot.core.render.answer import opening
+from bot.core.render.concerns import Results, was_called_off
 from bot.core.render.failures import failure_sections
-from bot.core.render.job_status import Verdict
-from bot.core.track.job_state import JobState, derive, diagnosis_of
-from bot.core.track.stalls import stall_case
+from bot.core.render.job_table import bases_tested
+from bot.core.render.past import past_events
+from bot.core.track.job_state import JobState, derive
 from bot.core.turn import Situation
 from bot.model.comments import ShownTable
 from bot.text import code, link
 
-STATE_LABELS = {"success": "✅ passed", "failure": "❌ failed", "error": "⚠️ error", "pending": "⏳ pending"}
 _STARTS = {
     "jenkins": "Jenkins starts its CI, and I report the results.",
     "bot": "I run its CI.",
 }
 
 
+def welcome(turn: Situation, specs: Sequence[CommandSpec]) -> str:
+    """Words the summary of a pull request that has had no news yet."""
+    how_it_starts = _start_rule(turn) or _STARTS[turn.repository.start]
+    sentences = ["Thanks for the pull request.", how_it_starts, _approval_rule(turn)]
+    return f"{' '.join(filter(None, sentences))}\n\n{manual(turn, specs)}"
+
+
 def summary(
-    turn: Situation,
-    verdicts: Mapping[str, Verdict],
-    specs: Sequence[CommandSpec],
-    has_table: bool,
-    earlier: ShownTable | None,
+    turn: Situation, results: Results, specs: Sequence[CommandSpec], earlier: ShownTable | None
 ) -> str:
-    """Words the summary. `earlier` is the table that the comment has shown so far."""
-    if not has_table:
-        return f"Thanks for the pull request. {_how_ci_starts(turn)}\n\n{manual(turn, specs)}"
-    parts = [job_table(turn, verdicts), _what_changed(turn, verdicts, earlier)]
-    states = [state for state in derive(turn).values() if state.is_managed]
-    if history := [line for state in states for line in _interventions(turn, state)]:
-        parts.append("**What I did**\n\n" + "\n".join(history[-30:]))
-    parts += failure_sections(turn, verdicts)
-    parts.append(f"<details><summary>Commands</summary>\n\n{manual(turn, specs)}\n\n</details>")
-    return "\n\n".join(filter(None, parts))
-
-
-def _how_ci_starts(turn: Situation) -> str:
-    """Words how this pull request's CI starts, for the welcome."""
-    if turn.repository.start == "comment":
-        text = f"Its CI runs only on request: write {messages.typed(turn.settings, 'run ci [all]')}."
-    elif turn.pull.draft and not turn.repository.drafts:
-        text = "Its CI starts when it is ready for review."
-    else:
-        text = _STARTS[turn.repository.start]
-    if unapproved := [
-        code(state.job.name)
-        for state in derive(turn).values()
-        if state.awaits_approval and state.counts_overall
-    ]:
-        approval = f"{messages.typed(turn.settings, 'approve ci')}, which is needed again after each push"
-        text += f" These jobs are waiting for a committer to write {approval}: {', '.join(unapproved)}."
-    return text
-
-
-def _bases_tested(turn: Situation) -> str:
-    """Words which commit of the base branch each job's build merged."""
-    merged: dict[str, list[str]] = {}
-    for name, state in derive(turn).items():
-        if state.current and state.current.confirmed:
-            merged.setdefault(state.current.base_commit[:7], []).append(code(name))
-    base = messages.branch(turn.pull.base)
-    lines = [
-        (
-            f"Tested against {base} at {commit}"
-            if commit
-            else f"Jenkins names no commit of {base} that was merged"
-        )
-        + (f": {', '.join(names)}." if len(merged) > 1 else ".")
-        for commit, names in merged.items()
+    """Words the summary. `earlier` is what the comment has shown so far."""
+    basis = [
+        f"This is about commit {turn.pull.head[:7]}.",
+        bases_tested(turn, [state for state in _jobs_with_a_result(turn, results) if _ran_to_its_end(state)]),
+        _what_is_gone(turn, results, earlier),
     ]
-    return " ".join(lines)
+    paragraphs = [
+        f"**{opening(turn, results)}**",
+        *failure_sections(turn, results.concerns),
+        *_greens(turn, results),
+        _without_result(turn, results),
+        _past(turn, results),
+        " ".join(filter(None, basis)),
+        messages.folded("Commands", manual(turn, specs)),
+    ]
+    return "\n\n".join(filter(None, paragraphs))
 
 
-def _what_changed(turn: Situation, verdicts: Mapping[str, Verdict], earlier: ShownTable | None) -> str:
+def _jobs_with_a_result(turn: Situation, results: Results) -> list[JobState]:
+    """Returns the jobs whose status is green or red."""
+    verdicts = results.verdicts
+    states = derive(turn)
+    return [states[name] for name, verdict in verdicts.items() if verdict.status.state != "pending"]
+
+
+def _ran_to_its_end(state: JobState) -> bool:
+    """Whether the job's result comes from a build that the bot did not stop."""
+    return state.current is not None and state.current.stop is None and not state.override
+
+
+def _unstarted(turn: Situation) -> list[JobState]:
+    """Returns the jobs that have to run, and have had no build."""
+    states = [state for state in derive(turn).values() if state.counts_overall]
+    return [state for state in states if not (state.attempts or state.skipped or state.override)]
+
+
+def _start_rule(turn: Situation) -> str:
+    """Words the rule that keeps jobs from starting by themselves. It stays true after they have started."""
+    if turn.repository.start == "comment":
+        return f"CI runs only on request here: {messages.typed(turn.settings, 'run ci [all]')} starts it."
+    if turn.pull.draft and not turn.repository.drafts:
+        return "CI does not start by itself on a draft, but when a pull request is ready for review."
+    return ""
+
+
+def _approval_rule(turn: Situation) -> str:
+    """Words which jobs need approval, as a rule that stays true after they have got it."""
+    held = [state for state in _unstarted(turn) if state.awaits_approval]
+    if not held:
+        return ""
+    names = messages.joined([code(state.job.name) for state in held], len(held))
+    verb = "run" if held[1:] else "runs"
+    scope = "Unless its author is trusted" if approval.is_trust_unknown(turn) else "On this pull request"
+    command = messages.typed(turn.settings, "approve ci")
+    return f"{scope}, {names} {verb} only with a committer's approval, which {command} gives."
+
+
+def _greens(turn: Situation, results: Results) -> list[str]:
+    """Words the passes in one line, the skipped jobs in another, and each green that a person decided."""
+    passed = []
+    skipped = []
+    decided = []
+    for state in _jobs_with_a_result(turn, results):
+        name = code(state.job.name)
+        status = results.verdicts[state.job.name].status
+        if status.state != "success":
+            continue
+        if override := state.override:
+            why = f"{code(override.login)} overrode it: {code(override.reason)}"
+            decided.append(f"{name} counts as passed, because {why}.")
+        elif state.ruling and state.current and state.passed_by_quarantine:
+            decided.append(quarantine.summary_line(turn, state.job, state.current, state.ruling))
+        elif state.skipped:
+            skipped.append(name)
+        else:
+            passed.append(link(name, status.url))
+    for check in results.checks:
+        if check.is_accepted:
+            decided.append(f"{code(check.context)} counts as passed: {code(check.status.description)}.")
+        elif check.status.state == "success":
+            passed.append(code(check.context))
+    return [
+        f"Passed: {', '.join(passed)}." if passed else "",
+        f"Skipped as not needed for the changed files: {', '.join(skipped)}." if skipped else "",
+        *decided,
+    ]
+
+
+def _without_result(turn: Situation, results: Results) -> str:
+    """Names the jobs and checks that the comment does not report on, and the rules that hold them back."""
+    reported = {state.job.name for state in _jobs_with_a_result(turn, results)}
+    reported |= {concern.name for concern in results.concerns if concern.state}
+    names = [
+        name
+        for name, state in derive(turn).items()
+        if name not in reported and (state.counts_overall or name in results.verdicts)
+    ]
+    names += [check.context for check in results.checks if check.status.state == "pending"]
+    if not names:
+        return ""
+    listed = messages.joined([code(name) for name in names], len(names))
+    has_begun = any(state.attempts for state in derive(turn).values())
+    is_said_in_the_opening = turn.repository.start == "comment" and not (has_begun or results.concerns)
+    sentences = [
+        f"This summary does not cover {listed}: see the pull request's checks.",
+        _start_rule(turn) if _unstarted(turn) and not is_said_in_the_opening else "",
+        _approval_rule(turn),
+    ]
+    return " ".join(filter(None, sentences))
+
+
+def _past(turn: Situation, results: Results) -> str:
+    """Lists the stalls, late starts and re-runs on the head commit."""
+    waiting_for = {name: verdict.waiting_for for name, verdict in results.verdicts.items()}
+    events = "\n".join(f"- {event}" for event in past_events(turn, waiting_for))
+    return f"Along the way:\n\n{events}" if events else ""
+
+
+def _what_is_gone(turn: Situation, results: Results, earlier: ShownTable | None) -> str:
     """Says why results that the comment showed are gone from it."""
-    if earlier is None:
+    if earlier is None or not earlier.results:
         return ""
     if earlier.head != turn.pull.head:
-        return f"The results for {earlier.head[:7]} are gone from here: {turn.pull.head[:7]} was pushed."
+        return f"The results for {earlier.head[:7]} are gone from here, because of the push."
     if earlier.base != turn.pull.base:
         return f"The earlier results are gone from here: the base is now {messages.branch(turn.pull.base)}."
-    failed = [name for name, result in earlier.results.items() if result.state != "success"]
-    again = [code(name) for name in failed if name in verdicts and verdicts[name].status.state == "pending"]
-    return f"Running again, so the earlier failure is gone from here: {', '.join(again)}." if again else ""
+    again = [
+        code(name)
+        for name, state in derive(turn).items()
+        if name in results.verdicts and results.verdicts[name].status.state == "pending"
+        if _showed_a_failure(turn, state, earlier)
+    ]
+    if not again:
+        return ""
+    names = messages.joined(again, len(again))
+    return f"The earlier failure of {names} is gone from here, to make way for a new run."
 
 
-def job_table(turn: Situation, verdicts: Mapping[str, Verdict]) -> str:
-    """Writes the table of the jobs' states on the head commit."""
-    rows = [f"CI for {turn.pull.head[:7]}:", "", "| Job | State | Details |", "|---|---|---|"]
-    for job in turn.jobs:
-        if verdict := verdicts.get(job.name):
-            status = verdict.status
-            cells = [link(code(job.name), status.url), STATE_LABELS[status.state], code(status.description)]
-        else:
-            state = "not run" if turn.readable(job) else "unknown"
-            cells = [code(job.name), state, "optional" if job.optional else ""]
-        rows.append(f"| {' | '.join(cells)} |")
-    return "\n\n".join(filter(None, ["\n".join(rows), _bases_tested(turn)]))
-
-
-def _interventions(turn: Situation, state: JobState) -> list[str]:
-    """Lists what was done about a job beyond running it: an override, a late start, re-runs."""
-    lines = []
-    if override := state.override:
-        lines.append(
-            f"- {code(state.job.name)} counts as passed for {code(override.login)}: {code(override.reason)}."
-        )
-    if state.ruling and state.current and state.passed_by_quarantine:
-        lines.append(quarantine.summary_line(turn, state.job, state.current, state.ruling))
-    for earlier, attempt in zip([None, *state.attempts], state.attempts, strict=False):
-        if attempt.origin == "never started":
-            lines.append(f"- {code(state.job.name)} never started, so I started it.")
-        elif attempt.origin == "retry" and earlier:
-            diagnosis = diagnosis_of(turn, state.job, earlier)
-            why = attempt.trigger.retry_of
-            if diagnosis:
-                why += f": {blame_phrase(diagnosis, turn.pull.base) or diagnosis.explanation.reason}"
-            why = messages.stall_evidence(earlier, state.job) if stall_case(earlier) else why
-            lines.append(f"- {link(code(state.job.name), earlier.url)}: {code(why)}. I re-ran it.")
-    return lines
+def _showed_a_failure(turn: Situation, state: JobState, earlier: ShownTable) -> bool:
+    """Whether the comment showed a build of this job that failed, and was not merely cancelled."""
+    shown = earlier.results.get(state.job.name)
+    if shown is None or shown.state == "success":
+        return False
+    attempts = [attempt for attempt in state.attempts if attempt.id == shown.attempt_id]
+    return any(not was_called_off(turn, state.job, attempt) for attempt in attempts)

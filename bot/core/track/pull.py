@@ -92,6 +92,7 @@ def _move_head(turn: Turn, old: str, new: str) -> None:
     memory.consents.named = memory.optional_jobs_of.pop(new, [])
     memory.contexts = {}
     memory.told = []
+    memory.notified = {}
     memory.spared = {}
     memory.head_since = turn.now
     memory.base_changed = has_returned and bool(memory.base_since)
