@@ -80,7 +80,7 @@ def job_names(
     for word in everything.split(re.sub(r"[\[\]【】，、]", ",", ",".join(typed))):
         meant = [name for names in each_list for name in names.expand([word]) if name in (*known, *scopes)]
         if not meant:
-            closest = everything.closest([word])
+            closest = everything.closest(word)
             guess = f" Did you mean {closest}?" if closest in (*known, *scopes) else ""
             raise BadUsage(f"there is no job called '{plain(word, 60)}'.{guess} Jobs: {', '.join(known)}")
         found += meant

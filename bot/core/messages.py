@@ -4,18 +4,19 @@ A command is only ever written inside a code span, so nothing that the bot says 
 """
 
 import re
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 
 from bot.model.attempts import Attempt, StopIntent
 from bot.model.job_memory import Hold
 from bot.settings.jobpaths import job_path
-from bot.settings.schema import Job, Settings
+from bot.settings.schema import Job, Repository, Role, Settings
 from bot.text import code, duration, link
 
 PERMISSION_DELAYED = "Delayed: GitHub cannot say yet whether the commenter may run CI"
 SUPERSEDED = "Superseded by a newer commit or base"
 JOB_DISABLED = "the job is disabled in Jenkins"
 LONGEST_COMMAND = 2000  # characters; one that is cut short could not be copied
+MOST_ADMINS_NAMED = 10
 
 _HOLDS = {
     "outage": "Delayed: Jenkins cannot be reached; starts when it is back",
@@ -78,6 +79,24 @@ def folded(title: str, text: str) -> str:
     return f"<details><summary>{title}</summary>\n\n{text}\n\n</details>"
 
 
+def who(repository: Repository, roles: Collection[Role], thread: str = "pull request") -> str:
+    """Words the people who have one of these roles."""
+    teams = "".join(f" or in {code(team)}" for team in repository.committer_teams)
+    names = {
+        "author": f"the {thread}'s author",
+        "committer": f"committers (with write access{teams})",
+        "admin": "the CI admins" if repository.admins else "",
+    }
+    listed = [name for role, name in names.items() if role in roles and name]
+    return joined(listed, len(listed)) or "the people who run this project's CI"
+
+
+def whom_to_ask(repository: Repository, roles: Collection[Role], thread: str = "pull request") -> str:
+    """Words those people for a refusal, with the admins' logins. They are code, so nobody is mentioned."""
+    admins = [code(login) for login in repository.admins] if "admin" in roles else []
+    return who(repository, roles, thread) + (f" ({joined(admins, MOST_ADMINS_NAMED)})" if admins else "")
+
+
 def not_for_base(names: Sequence[str], base: str, jobs: Sequence[Job]) -> str:
     """Says that these jobs do not run for this base branch."""
     subject = f"{listing(names)} does not run" if names else "No job runs"
@@ -91,10 +110,11 @@ def head_moved(old: str, new: str) -> str:
     )
 
 
-def unapproved(settings: Settings, names: Sequence[str]) -> str:
+def unapproved(settings: Settings, repository: Repository, names: Sequence[str]) -> str:
     """Says that these jobs were not started, for want of approval."""
     listed = listing(names) + (f" and {len(names) - 5} more" if names[5:] else "")
-    how = f"A committer can allow it with {typed(settings, 'approve ci')}; I have not kept your request."
+    people = whom_to_ask(repository, ("committer", "admin"))
+    how = f"Only {people} can allow it, with {typed(settings, 'approve ci')}. I have not kept your request."
     return f"This commit is not approved, so I did not start {listed}. {how}"
 
 

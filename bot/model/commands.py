@@ -68,6 +68,7 @@ class Command:
     excluded: tuple[str, ...] = ()  # the jobs after `except`
     reason: str = ""
     example: str = ""  # of a hint: the command that was probably meant
+    corrections: tuple[str, ...] = ()  # of a hint: the job for each of its unknown words that resembles one
     inherited_builds: tuple[
         str, ...
     ] = ()  # of `override --inherited`: the addresses of those that were shown

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 from bot.model.commands import Command, Mistake
 from bot.parser.markdown import LINKED, OMITTED
-from bot.parser.namelists import JobNames, Names, read_list, rest_of_line
+from bot.parser.namelists import SPECIAL_LISTS, JobNames, Names, Proofread, read_list, rest_of_line
 from bot.parser.syntax import Argument, Syntax
 from bot.parser.wordlists import fold, has_prose
 from bot.text import plain
@@ -67,12 +67,11 @@ def _jobs(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
     words, exceptions, end = _lists_around_except(text, start, jobs)
     if not words or exceptions == []:
         return _hint("no-jobs", syntax), end
-    special = ("all", "failed") if syntax.takes_failed else ("all",)
-    named = [name for name in map(jobs.resolve, words) if name]
-    mistake = _unknown(syntax, words, jobs, special)
-    if mistake := mistake or _unknown(syntax, exceptions or [], jobs, lead=", ".join(named)):
-        return mistake, end
-    return [_scoped(syntax.verb, name, jobs, jobs.expand(exceptions or [])) for name in named], end
+    listed = jobs.proofread(words, SPECIAL_LISTS if syntax.takes_failed else ("all",))
+    left_out = jobs.proofread(exceptions or [])
+    if listed.unknown or left_out.unknown:
+        return _correction(syntax, listed, left_out), end
+    return [_scoped(syntax.verb, name, jobs, jobs.expand(left_out.names)) for name in listed.names], end
 
 
 def _lists_around_except(text: str, start: int, jobs: JobNames) -> tuple[list[str], list[str] | None, int]:
@@ -98,18 +97,16 @@ def _are_only_jobs(words: list[str], text: str, end: int, jobs: JobNames) -> boo
     return bool(words) and all(named) and not has_prose(rest_of_line(text, end))
 
 
-def _unknown(
-    syntax: Syntax, words: list[str], jobs: JobNames, special: tuple[str, ...] = (), lead: str = ""
-) -> list[Command]:
-    """A hint, if a word names no job. `lead` is the list before `except`, where the words follow it."""
-    refused = {None, "all", "failed"}.difference(special)
-    unknown = tuple(word.lstrip(OMITTED) for word in words if jobs.resolve(word) in refused)
-    if not unknown:
-        return []
-    closest = jobs.closest(unknown)
-    meant = (closest,) if closest and closest not in refused else ()
-    corrected = f"{syntax.phrase} [{lead}] except [{closest or 'job'}]" if lead else example(syntax, meant)
-    return [Command("hint", names=unknown, mistake="unknown-job", example=corrected)]
+def _correction(syntax: Syntax, listed: Proofread, left_out: Proofread) -> list[Command]:
+    """The hint for lists with unknown words. Its example keeps every valid name, and corrects the others."""
+    fallback = () if syntax.takes_failed else ("job",)  # since `all` would stop what nobody named
+    corrected = example(syntax, tuple(dict.fromkeys(listed.names)) or fallback)
+    # An exception that was dropped would start the very job that was to be left out.
+    if exceptions := dict.fromkeys(left_out.names if left_out.is_whole else [*left_out.names, "job"]):
+        corrected += f" except [{', '.join(exceptions)}]"
+    unknown = (*listed.unknown, *left_out.unknown)
+    corrections = (*listed.corrections, *left_out.corrections)
+    return [Command("hint", names=unknown, mistake="unknown-job", corrections=corrections, example=corrected)]
 
 
 def _scoped(verb: str, name: str, jobs: JobNames, excluded: tuple[str, ...]) -> Command:
@@ -126,8 +123,9 @@ def _jobs_and_reason(syntax: Syntax, text: str, start: int, jobs: JobNames) -> R
     words, end = (jobs.split(",".join(lists)), end) if lists else jobs.leading(text, start)
     if not words:
         return _hint("no-jobs", syntax), end
-    if mistake := _unknown(syntax, words, jobs):
-        return mistake, end
+    listed = jobs.proofread(words)
+    if listed.unknown:
+        return _correction(syntax, listed, Proofread()), end
     if _CONDITION.match(text, end):
         return _hint("conditional", syntax, jobs.expand(words)), end
     reason, end = _reason(text, end)

@@ -1,8 +1,9 @@
 """Reading the list of jobs or findings that follows a verb."""
 
 import re
-from collections import Counter
+from collections import Counter, deque
 from collections.abc import Sequence
+from dataclasses import dataclass, field
 from difflib import get_close_matches
 from functools import cache
 
@@ -28,6 +29,26 @@ _ITEM = re.compile(rf"""[^\s,;&|"'{BULLET}]+""")
 _NEXT_VERB = re.compile(r"[a-z]+ +ci(?![\w/-])|allow +[a-z]", re.IGNORECASE)
 _LIST_FILLERS = ("and", "please", "+", "/", "-", "")
 _LOOK_AHEAD = 400
+SPECIAL_LISTS = ("all", "failed")
+MOST_GUESSES = 20  # for one list, since each is compared with every name
+
+
+@dataclass
+class Proofread:
+    """A list of jobs as it was probably meant."""
+
+    names: list[str] = field(default_factory=list)  # the valid ones and the corrections, in order
+    unknown: list[str] = field(default_factory=list)  # as typed
+    corrections: list[str] = field(default_factory=list)
+    is_whole: bool = True  # every mistake has a correction
+
+    def add_mistake(self, typed: list[str], correction: str | None) -> None:
+        self.unknown += typed
+        if correction is None:
+            self.is_whole = False
+        else:
+            self.names.append(correction)
+            self.corrections.append(correction)
 
 
 class Names:
@@ -117,15 +138,37 @@ class JobNames(Names):
             words += [whole] if self.knows(whole) else Names.split(self, part)
         return words
 
-    def closest(self, words: Sequence[str]) -> str | None:
-        """The job that the unknown words were most likely meant to name."""
-        choices = {**self._names, "all": "all", "failed": "failed"}
-        if joined := choices.get(fold("-".join(words[:2]))):
-            return joined
-        typed = fold(words[0]).rsplit("/", 1)[-1]
-        close = get_close_matches(typed, [name for name in choices if name != fold(words[0])], n=1)
+    def closest(self, word: str, special: Sequence[str] = SPECIAL_LISTS) -> str | None:
+        """The job, group or special list that an unknown word was most likely meant to name."""
+        choices = self._names | {name: name for name in special}
+        typed = fold(word).rsplit("/", 1)[-1]
+        close = get_close_matches(typed, choices, n=1)
         partial = [name for name in self._names if len(typed) > 2 and typed in name]
         return next((choices[name] for name in close + partial), None)
+
+    def proofread(self, words: Sequence[str], special: Sequence[str] = ()) -> Proofread:
+        """Corrects each word that names nothing. Of `all` and `failed`, only the `special` ones may stand."""
+        result = Proofread()
+        waiting = deque(word.lstrip(OMITTED) for word in words)
+        while waiting:
+            word = waiting.popleft()
+            name = self.resolve(word)
+            if name in SPECIAL_LISTS and name not in special:
+                result.add_mistake([word], None)
+            elif waiting and (joined := self._joined(word, waiting[0])):
+                result.add_mistake([word, waiting.popleft()], joined)
+            elif name:
+                result.names.append(name)
+            else:
+                is_worth_a_guess = len(result.unknown) < MOST_GUESSES
+                result.add_mistake([word], self.closest(word, special) if is_worth_a_guess else None)
+        return result
+
+    def _joined(self, first: str, second: str) -> str | None:
+        """The job whose name was typed as these two words, unless each is a name by itself."""
+        if self.knows(first) and self.knows(second):
+            return None
+        return self._names.get(fold(f"{first}-{second}"))
 
 
 def read_list(text: str, start: int, names: Names) -> tuple[list[str], int]:

@@ -67,10 +67,9 @@ def parse(
     found = [command for passage in _passages(text, bot_names, grammar) for command in _meaning(passage)]
     hints = [command for command in found if command.verb == "hint"]
     commands = [command for command in found if command.verb != "hint"]
-    if unknown := [hint for hint in hints if hint.mistake == "unknown-job"]:
+    if any(hint.mistake == "unknown-job" for hint in hints):
         commands = [command for command in commands if not arguments[command.verb].startswith("jobs")]
-        typed = _short([name for hint in unknown for name in hint.names])
-        hints = [replace(unknown[0], names=typed, suggestion=grammar.jobs.closest(typed))]
+        hints = [_one_correction(found, arguments, grammar.jobs)]
     commands = _merged(commands, arguments, grammar.jobs)
     as_typed = [
         name for each in commands if not arguments[each.verb].startswith("jobs") for name in each.names
@@ -79,6 +78,35 @@ def parse(
     if len(commands) > MAX_COMMANDS or len(as_typed) > MAX_NAMES or too_long:
         return [Command("hint", mistake="too-many")]
     return commands + [replace(hint, names=_short(hint.names)) for hint in hints[:1]]
+
+
+def _one_correction(found: list[Command], arguments: Mapping[str, str], jobs: JobNames) -> Command:
+    """The hint for a comment with unknown jobs. Its example has all the commands that were rejected."""
+    hints = [each for each in found if each.mistake == "unknown-job"]
+    rejected = [
+        each
+        for each in found
+        if each.mistake == "unknown-job" or (each.verb != "hint" and arguments[each.verb].startswith("jobs"))
+    ]
+    examples = []
+    for are_hints, neighbours in groupby(rejected, lambda each: each.verb == "hint"):
+        if are_hints:
+            examples += [hint.example for hint in neighbours]
+        else:
+            valid = _merged(list(neighbours), arguments, jobs)
+            examples += [str(replace(each, reason=each.reason and "REASON")) for each in valid]
+    # A reason takes the rest of the line, so only one command can have one, and it goes last.
+    with_reason = [each for each in examples if each.endswith("REASON")]
+    examples = [each for each in dict.fromkeys(examples) if each not in with_reason][:MAX_COMMANDS]
+    corrections = tuple(dict.fromkeys(name for hint in hints for name in hint.corrections))
+    return Command(
+        "hint",
+        names=tuple(name for hint in hints for name in hint.names),
+        mistake="unknown-job",
+        suggestion=next(iter(corrections), None),
+        corrections=corrections,
+        example=" and ".join(examples + with_reason[:1]),
+    )
 
 
 def _mention(bot_names: Sequence[str]) -> re.Pattern[str]:

@@ -18,7 +18,7 @@ def test_cheap_jobs_run_and_the_others_wait(world):
     assert (
         world.running(pull) == ["lint"] and "waiting for a committer" in world.status(pull, "gpu").description
     )
-    assert "waiting for a committer" in world.summary(pull).body
+    assert "a committer's approval" in world.summary(pull).body
 
 
 @pytest.mark.parametrize("command", ["approve ci", "ok to test", "run ci [gpu]", "run ci [failed]"])
@@ -175,7 +175,7 @@ def test_a_new_pull_request_that_cannot_be_read_is_not_built_for_long(world):
     assert world.running(pull) == []
     world.github.faults.clear()
     world.wait(2 * MINUTE)
-    assert world.running(pull) == ["lint"] and "waiting for a committer" in world.summary(pull).body
+    assert world.running(pull) == ["lint"] and "a committer's approval" in world.summary(pull).body
 
 
 def test_an_unapproved_build_does_not_outlast_a_rate_limit(world):

@@ -183,7 +183,7 @@ def test_a_child_that_reaches_its_time_limit(world):
     pull, _ = waiting_for(world, "lab/slow")
     world.jenkins.time_out(world.jenkins.last_build("lab/slow"))
     world.wait(MINUTE)
-    assert "timeout in stage" in world.summary(pull).body
+    assert "it ran out of time" in world.summary(pull).body
 
 
 def test_a_childs_infrastructure_failure_earns_a_re_run(world):

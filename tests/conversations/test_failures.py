@@ -123,7 +123,7 @@ def test_a_step_that_was_caught_is_no_cause(world):
 
 def test_a_compile_error_is_not_to_be_re_run(world):
     body = world.summary(ran(world.start(GPU), "src/a.cc:3:1: error: 'x' was not declared\n")).body
-    assert "Push a fix." in body and "run ci [gpu]" not in body
+    assert "Push a fix" in body and "run ci [gpu]" not in body
 
 
 def test_a_conflict_is_told_once(world):

@@ -119,7 +119,7 @@ def test_the_summary_gives_the_facts_and_links_the_step(world):
     world.finish(pull, "gpu", "FAILURE")
     world.wait(MINUTE)
     body = world.summary(pull).body
-    assert "a test failed in stage `Unit tests`" in body
+    assert "failed in stage `Unit tests`" in body
     assert "```text\ntests/test_auth.py:41: PermissionError\n```" in body
     assert "- `tests/test_auth.py::test_login`\n" in body
     for text in (body, world.client.get("/pulls/org/project/1").text):

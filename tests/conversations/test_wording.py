@@ -21,18 +21,6 @@ def test_one_edit_removes_an_old_failure_and_says_why(world, then):
     assert summary.edits == edits + 1 and "test_b" not in summary.body and "gone from here" in summary.body
 
 
-def test_the_author_is_told_once_when_all_has_finished(world):
-    pull = world.start(repository={"start": "bot", "notify_author": True}).open_pull()
-    world.finish(pull, "lint")
-    world.finish(pull, "gpu", "FAILURE")
-    assert world.comments(pull, "finished") == []
-    world.finish(pull, "unit")
-    world.say(pull, "run ci [failed]")
-    world.finish(pull, "gpu")
-    (notice,) = world.comments(pull, "finished")
-    assert "@author" in notice.body and "`gpu`" in notice.body
-
-
 @pytest.mark.parametrize(
     ("typed", "example"),
     [
@@ -69,3 +57,31 @@ def test_it_answers_to_an_alias(world):
     world.github.comment(pull, "author", "@old-bot run ci [unit]")
     world.settle()
     assert world.running(pull) == ["unit"]
+
+
+@pytest.mark.parametrize(
+    ("typed", "words"),
+    [
+        ("run ci [lint, gpuu, unti]", "Did you mean `gpu` and `unit`?"),
+        ("cancel ci [failed]", "`failed` cannot stand for jobs in that list, so I did nothing.\n"),
+    ],
+)
+def test_a_hint_says_what_is_wrong_with_the_list(world, typed, words):
+    pull = world.start().open_pull()
+    world.say(pull, typed)
+    assert words in world.replies(pull)[0]
+
+
+@pytest.mark.parametrize("command", ["allow downgrade", "run ci [gpu]", "approve ci"])
+def test_a_refusal_names_everybody_who_may(world, command):
+    repository = {"admins": ["ada"], "committer_teams": ["org/core"], "approval": "outsiders"}
+    pull = world.start(repository=repository).open_pull()
+    world.say(pull, command)
+    (reply,) = world.replies(pull)
+    assert "committers (with write access or in `org/core`) and the CI admins (`ada`)" in reply
+
+
+def test_an_admin_is_told_why_their_own_pull_request_is_an_exception(world):
+    pull = world.start(repository={"admins": ["author"]}).open_pull()
+    world.say(pull, "allow downgrade")
+    assert "On their own pull request, an admin has to be a committer too." in world.replies(pull)[0]

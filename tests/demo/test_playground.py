@@ -91,7 +91,7 @@ def test_it_fits_a_phone_and_is_legible_in_both_schemes(visitor):
     visitor.set_viewport_size(PHONE)
     push(visitor, "A failing test")
     comment(visitor, "author", "@mxnet-bot help\n" + "w" * 200)
-    bot_says(visitor, "Failing tests")
+    bot_says(visitor, "shapes (2, 3) != (2, 4)")
     for scheme in ("light", "dark"):
         visitor.emulate_media(color_scheme=scheme)
         assert visitor.evaluate(FAINT_TEXT) == []

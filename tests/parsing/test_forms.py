@@ -337,3 +337,29 @@ def test_a_comment_longer_than_github_allows_is_not_read():
 def test_the_pre_check_looks_only_for_the_name():
     assert mentions("> @MXNET-BOT", ["mxnet-bot"])
     assert not mentions("mxnet-bot run ci [all]", ["mxnet-bot"])
+
+
+@table(
+    ("@bot run ci [edge, clagn, unix-gpi]", "run ci [edge, clang, unix-gpu]"),
+    ("@bot run ci [edge, unix gpu, macosx]", "run ci [edge, unix-gpu]"),
+    ("@bot run ci [egde, edge]", "run ci [edge]"),
+    ("@bot run ci [al] except [edge, clagn]", "run ci [all] except [edge, clang]"),
+    ("@bot run ci [all] except [edge, macosx]", "run ci [all] except [edge, job]"),
+    ("@bot cancel ci [edge, website] and run ci [clagn]", "cancel ci [edge, website] and run ci [clang]"),
+    ("@bot override [edge, clagn] no agents", "override [edge, clang] REASON"),
+    ("@bot override [edge] no agents\n@bot run ci [clagn]", "run ci [clang] and override [edge] REASON"),
+    ("@bot cancel ci [failed, edge]", "cancel ci [edge]"),
+    ("@bot cancel ci [macosx]", "cancel ci [job]"),
+)
+def test_a_corrected_list_keeps_its_valid_names_and_fixes_every_typo(body, expected):
+    [hint] = read(body)
+    assert hint.example == expected
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["cancel ci [failed]", "cancel ci [faild]", "override [all] no agents", "run ci [all] except [all]"],
+)
+def test_a_hint_suggests_nothing_that_the_list_would_refuse(text):
+    [hint] = read(f"@mxnet-bot {text}")
+    assert hint.suggestion is None and hint.corrections == ()

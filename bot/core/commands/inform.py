@@ -3,13 +3,14 @@
 from collections.abc import Sequence
 
 from bot.core import messages
-from bot.core.commands.permissions import who
 from bot.core.commands.spec import Call, CommandSpec
 from bot.core.turn import Situation
 from bot.model.commands import Outcome
 from bot.model.comments import ReplyPart
-from bot.parser.parsing import MAX_COMMANDS
+from bot.parser.namelists import SPECIAL_LISTS
+from bot.parser.parsing import HINT_NAMES, MAX_COMMANDS
 from bot.parser.syntax import Syntax
+from bot.parser.wordlists import fold
 from bot.text import code
 
 _MISTAKES = {
@@ -35,7 +36,7 @@ def manual(turn: Situation, specs: Sequence[CommandSpec]) -> str:
         for form, effect in spec.help.items()
     ]
     table = "\n".join(["| Comment | Effect |", "|---|---|", *rows])
-    allowed = f"CI can be run and cancelled by {who(repository, repository.allow)}."
+    allowed = f"CI can be run and cancelled by {messages.who(repository, repository.allow)}."
     jobs = messages.job_list(turn.jobs, turn.pull.base)
     return f"These are my commands:\n\n{table}\n\n{jobs}\n\n{allowed}"
 
@@ -65,22 +66,30 @@ def _hint_text(call: Call) -> str:
     if command.mistake == "too-many":
         limits = f"{MAX_COMMANDS} in a comment, {turn.settings.caps.commands_per_pull} an hour here"
         return f"That is too many commands (I take {limits}), so I did nothing."
-    unknown_job = f"I know no job called {messages.listing(command.names)}, so I did nothing."
-    text = _MISTAKES.get(command.mistake or "unknown-verb", unknown_job)
+    text = _MISTAKES.get(command.mistake or "unknown-verb") or _unknown_jobs(command.names)
     jobs = turn.jobs if turn.memory.pull else []  # an issue has none
     unusable = turn.repository.jobs.keys() - {job.name for job in jobs}
     unusable |= {
         spec.syntax.phrase for spec in call.specs if not spec.is_offered(turn.settings, turn.repository)
     }
-    guess = command.suggestion
+    guesses = command.corrections or tuple(filter(None, [command.suggestion]))
     example = command.example
-    if guess in unusable:
+    if unusable.intersection(guesses):
         example = ""
-    elif guess and command.mistake in ("unknown-job", "unknown-verb"):
-        text += f" Did you mean {code(guess)}?"
+    elif guesses and command.mistake in ("unknown-job", "unknown-verb"):
+        text += f" Did you mean {messages.joined([code(guess) for guess in guesses], HINT_NAMES)}?"
     typed = messages.typed(turn.settings, example or "help")
     advice = f"Post a new comment (I do not act on edits), such as {typed}."
     return f"{text}\n\n{advice} {messages.job_list(jobs)}".rstrip()
+
+
+def _unknown_jobs(words: Sequence[str]) -> str:
+    """Words what is wrong with these words in a list of jobs."""
+    special = [word for word in words if fold(word) in SPECIAL_LISTS]
+    unknown = [word for word in words if word not in special]
+    faults = [f"I know no job called {messages.listing(unknown)}"] if unknown else []
+    faults += [f"{messages.listing(special)} cannot stand for jobs in that list"] if special else []
+    return f"{', and '.join(faults)}, so I did nothing."
 
 
 STATUS = CommandSpec(Syntax("status", ("status",)), {"status": "shows each job's state"}, _status)

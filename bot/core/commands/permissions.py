@@ -3,7 +3,6 @@
 from collections.abc import Collection, Mapping
 
 from bot.settings.schema import Repository, Role
-from bot.text import code
 
 DECIDERS: tuple[Role, ...] = ("committer", "admin")
 
@@ -16,15 +15,3 @@ def has_role(
     if ("author" in roles and login == author.lower()) or ("admin" in roles and login in repository.admins):
         return True
     return committers.get(login) if "committer" in roles else False
-
-
-def who(repository: Repository, roles: Collection[Role]) -> str:
-    """Words the people who have these roles, for a reply."""
-    teams = "".join(f" or in {code(team)}" for team in repository.committer_teams)
-    names = {
-        "author": "the pull request's author",
-        "committer": f"committers (with write access{teams})",
-        "admin": "the CI admins",
-    }
-    listed = [name for role, name in names.items() if role in roles] or ["operators"]
-    return " and ".join(filter(None, [", ".join(listed[:-1]), listed[-1]]))

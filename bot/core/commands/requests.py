@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from bot.core import messages
-from bot.core.commands.permissions import has_role, who
+from bot.core.commands.permissions import has_role
 from bot.core.commands.spec import Call, CommandSpec, requester_of
 from bot.core.turn import Turn
 from bot.model.commands import Command, Outcome
@@ -127,12 +127,22 @@ def _carry_out(spec: CommandSpec, call: Call) -> Outcome:
         call.tell(f"`{spec.syntax.phrase}` is not turned on for this repository, so I did nothing.")
         return Outcome.NOT_TURNED_ON
     if roles is not None and not call.has_role(call.request.actor, roles):
-        call.tell(f"Sorry, only {who(turn.repository, roles)} may {spec.action}. Please ask one of them.")
+        call.tell(_refusal(spec, call))
         return Outcome.REFUSED
     if spec.is_decision and not call.saw_the_head:
         call.tell(messages.head_unseen(turn.pull.head))
         return Outcome.HEAD_MOVED
     return spec.handle(call)
+
+
+def _refusal(spec: CommandSpec, call: Call) -> str:
+    """Words a refusal. It names everybody who may give the command, whoever it was that asked."""
+    turn = call.turn
+    roles = spec.roles(turn.repository) if spec.roles else ()
+    people = messages.whom_to_ask(turn.repository, roles, "issue" if turn.look.is_issue else "pull request")
+    is_admin = "admin" in roles and call.has_role(call.request.actor, ("admin",))
+    exception = " On their own pull request, an admin has to be a committer too." if is_admin else ""
+    return f"Sorry, only {people} may {spec.action}.{exception} Please ask one of them."
 
 
 def _end(turn: Turn, request: Request, outcome: Outcome, text: str) -> None:

@@ -66,7 +66,7 @@ def _run(call: Call) -> Outcome:
         call.tell(
             messages.head_unseen(turn.pull.head)
             if may_approve
-            else messages.unapproved(turn.settings, unapproved)
+            else messages.unapproved(turn.settings, turn.repository, unapproved)
         )
     if len(unapproved) == len(chosen):
         return Outcome.NOT_APPROVED

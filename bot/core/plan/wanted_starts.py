@@ -33,7 +33,7 @@ def settle_wanted_starts(turn: Turn) -> None:
             _follow_push(turn, job, memory, wanted)
         if memory.wanted and job and approval_for(turn, job) is Approval.MISSING:
             memory.drop_wanted_start()
-            turn.tell(wanted.requester, messages.unapproved(turn.settings, [name]))
+            turn.tell(wanted.requester, messages.unapproved(turn.settings, turn.repository, [name]))
 
 
 def weigh_wanted_starts(turn: Turn) -> None:
@@ -133,7 +133,9 @@ def _spend_a_run(turn: Turn, job: Job, wanted: WantedStart) -> bool:
         runs[job.name] = runs.get(job.name, 0) + 1
         return True
     limit = f"has had the {messages.count(most, 'run')} that can be asked for on this commit"
-    turn.tell(wanted.requester, f"{code(job.name)} {limit}. A committer can start it again.")
+    deciders = [role for role in turn.repository.allow if role != "author"]
+    people = messages.whom_to_ask(turn.repository, deciders)
+    turn.tell(wanted.requester, f"{code(job.name)} {limit}. Only {people} can start it again.")
     turn.log("request", "Not started: `runs_per_commit` is reached", job, wanted.requester.login)
     return False
 

@@ -8,7 +8,7 @@ from bot.core import messages
 from bot.core.blame.advice import BASE_FIX
 from bot.core.blame.parts import parts
 from bot.core.checks.check import Check
-from bot.core.plan.rules import retry_cause
+from bot.core.plan.rules import may_rerun, retry_cause
 from bot.core.render.job_status import Verdict
 from bot.core.track.job_state import JobState, derive, diagnosis_of, is_stale
 from bot.core.track.merge_group import RED
@@ -247,5 +247,5 @@ def _step_for_inherited(turn: Situation, state: JobState, diagnosis: Diagnosis) 
     if diagnosis.base.repaired:
         return Step.RERUN_WITH_REPAIR
     has_run = any(attempt.trigger.retry_of == BASE_FIX for attempt in state.attempts)
-    is_promised = turn.repository.retry_after_base_fix and not has_run
+    is_promised = turn.repository.retry_after_base_fix and may_rerun(state) and not has_run
     return Step.AWAIT_REPAIR_AND_RERUN if is_promised else Step.AWAIT_REPAIR
