@@ -28,7 +28,7 @@ from bot.core.replies import (
 from bot.core.state_labels import follow_state, state_label_edit, without_excused_reds
 from bot.core.track.builds import track_jobs
 from bot.core.track.consents import follow_consents
-from bot.core.track.job_state import derive
+from bot.core.track.job_state import JobState, derive
 from bot.core.track.merge_group import follow_covered_reds, follow_merge_group, forget_survived_reds
 from bot.core.track.pull import follow_head_time, follow_pull
 from bot.core.track.savings import record_savings
@@ -83,8 +83,9 @@ def decide(turn: Turn, checks: Checks) -> None:
     find_unreported(turn)
     arbitrate(turn)
     pass_starts(turn)
-    _ask_for_diagnoses(turn)
-    _ask_for_inspections(turn)
+    for state in derive(turn).values():
+        _ask_for_diagnosis(turn, state)
+        _ask_for_inspection(turn, state)
     return ask_for_checks(turn, checks)
 
 
@@ -133,21 +134,19 @@ def render(turn: Situation, checks: Checks, verdicts: dict[str, Verdict]) -> Ren
     )
 
 
-def _ask_for_diagnoses(turn: Turn) -> None:
-    """Asks for the log of each newly failed build to be read."""
+def _ask_for_diagnosis(turn: Turn, state: JobState) -> None:
+    """Asks for the log of a newly failed build to be read."""
+    attempt = state.current
     matters = turn.pull.is_open or bool(turn.memory.merge_group and turn.memory.merge_group.reds)
-    for state in derive(turn).values():
-        attempt = state.current
-        if attempt is None or attempt.end.triage_asked or not state.is_managed or not matters:
-            continue
-        red = attempt.result in ("FAILURE", "UNSTABLE", "ABORTED") and not attempt.stop
-        if red and attempt.phase == "finished" and attempt.number is not None and attempt.confirmed:
-            attempt.end.triage_asked = True
-            turn.out.to_diagnose.append((state.job, attempt))
+    if attempt is None or attempt.end.triage_asked or not state.is_managed or not matters:
+        return
+    red = attempt.result in ("FAILURE", "UNSTABLE", "ABORTED") and not attempt.stop
+    if red and attempt.phase == "finished" and attempt.number is not None and attempt.confirmed:
+        attempt.end.triage_asked = True
+        turn.out.to_diagnose.append((state.job, attempt))
 
 
-def _ask_for_inspections(turn: Turn) -> None:
-    """Asks whether each unstable build that failed only in quarantined tests is complete."""
-    for state in derive(turn).values():
-        if state.current and state.awaits_inspection:
-            turn.out.to_inspect.append((state.job, state.current))
+def _ask_for_inspection(turn: Turn, state: JobState) -> None:
+    """Asks whether an unstable build that failed only in quarantined tests is complete."""
+    if state.current and state.awaits_inspection:
+        turn.out.to_inspect.append((state.job, state.current))

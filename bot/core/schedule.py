@@ -60,10 +60,9 @@ def next_look(turn: Turn, next_write_at: float | None, summary_waits: bool) -> f
         times.append(after_pause(turn, in_debt))
         times.append(max(turn.now, memory.polled_at + interval))
     if memory.pull is not None:
-        deadlines = [
-            start_deadline(turn, state) for state in derive(turn).values() if _will_start(turn, state)
-        ]
-        deadlines += filter(None, (stale_at(turn, state) for state in derive(turn).values()))
+        states = derive(turn).values()
+        deadlines = [start_deadline(turn, state) for state in states if _will_start(turn, state)]
+        deadlines += filter(None, (stale_at(turn, state) for state in states))
         times += [deadline for deadline in deadlines if deadline > turn.now]
     return min(times, default=None)
 
