@@ -50,7 +50,9 @@ def inspect(
         return Inspection("a step other than `junit` failed or made it unstable", failed)
     if _logged_another_failure(http, build, failed, settings):
         return Inspection("its log shows a failure that its report lacks", failed)
-    reference = _green_build(http, base_job, attempt) if base_job else None
+    if not base_job:
+        return Inspection("a plain job has no builds of the base branch to compare it with", failed)
+    reference = _green_build(http, base_job, attempt)
     green = _read_work(http, reference) if reference else None
     if green is None or not green.steps or not green.tests_run:
         return Inspection("the base branch has no green build with a report to compare it with", failed)

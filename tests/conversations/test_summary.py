@@ -1,8 +1,11 @@
 """The summary opens with the answer, and says nothing that goes stale."""
 
+import re
+
 import pytest
 
 from tests import summaries
+from tests.config.support import ROOT
 from tests.conversations import archiving, quarantining
 from tests.conversations.blame import GPU, QUOTING, end, failed_tests, on_master, ran
 from tests.world import HOUR, MINUTE
@@ -189,3 +192,29 @@ def test_an_author_who_may_not_run_ci_is_told_whom_to_ask(world):
     pull = world.open_pull()
     end(world, world.build(pull, "gpu"), AGENT_LOST)
     assert f"have a committer {RUN_GPU}" in answer(world, pull)
+
+
+def test_a_plain_job_is_not_told_to_await_a_build_of_the_base(world):
+    parameters = {"PULL": "{number}", "SHA": "{commit}"}
+    world.jenkins.add_job("ci/plain", dict.fromkeys(parameters, ""))
+    pull = world.start({"plain": {"type": "plain", "parameters": parameters}}, repository=BY_BOT).open_pull()
+    world.wait(5)
+    end(world, world.jenkins.last_build("ci/plain"), BROKEN)
+    body = read(world, pull)
+    assert "this job builds only pull requests" in body and "yet" not in body
+
+
+def test_the_manual_shows_what_the_bot_writes(world):
+    jobs = {"gpu": {}, "lint": {}, "unit": {}, "docs": {"paths": ["docs/**"]}}
+    on_master(world.start(jobs, repository=BY_BOT | {"notify_author": True}), BROKEN)
+    on_master(world, job="unit")
+    pull = world.open_pull("ann")
+    world.wait(5)
+    for job, log in {"unit": failed_tests("test_pool"), "gpu": BROKEN, "lint": None}.items():
+        end(world, world.build(pull, job), log)
+    written = "\n".join(comment.body for comment in world.github.comments(pull, "ci-bot"))
+    written = re.sub(r"\[([^\[\]]+)\]\(\S+?\)", r"\1", written).replace(pull.head[:7], "42d1e2d")
+    page = (ROOT / "docs/commands.md").read_text(encoding="utf-8")
+    examples = page.partition("## The summary")[2].partition("## What is forgiven")[0]
+    quoted = [line[2:] for line in examples.splitlines() if line.startswith("> ")]
+    assert len(quoted) > 10 and [line for line in quoted if line not in written.splitlines()] == []

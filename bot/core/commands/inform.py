@@ -92,7 +92,9 @@ def _unknown_jobs(words: Sequence[str]) -> str:
     return f"{', and '.join(faults)}, so I did nothing."
 
 
-STATUS = CommandSpec(Syntax("status", ("status",)), {"status": "shows each job's state"}, _status)
+STATUS = CommandSpec(
+    Syntax("status", ("status",)), {"status": "shows how each job and check stands"}, _status
+)
 HELP = CommandSpec(
     Syntax("help", ("help",), guesses=("usage", "commands")), {"help": "lists the commands and jobs"}, _help
 )

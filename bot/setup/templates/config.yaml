@@ -47,7 +47,7 @@ repositories:
     # retry_flaky: true  # spend `retries` when every failure is a known flake
     # retry_after_base_fix: true  # re-run what failed only because the base was broken
     # notify_culprit: true        # comment on the merged pull request that broke its base
-    # notify_author: true  # one comment when all has finished
+    # notify_author: true  # a mention at the first failure, or when all has finished
 
 watchdog:
   interval: 30s  # how often unfinished builds are looked at

@@ -119,7 +119,8 @@ class Comparing(ABC):
         ours = self.link_to(self.archived(job, build), f"build {build.number}")
         note = f"{code(job.name)} {ours} of {self.selection.head[:7]}"
         if base is None:
-            self.remarks.append(f"{note}; {branch} has no results to compare with.")
+            lack = f"a plain job does not build {branch}, so it" if job.type == "plain" else branch
+            self.remarks.append(f"{note}; {lack} has no results to compare with.")
             return
         self._base_commits[job.name] = base.commit
         theirs = self.link_to(base, base.commit[:7])
