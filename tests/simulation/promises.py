@@ -221,6 +221,12 @@ def _has_twin(truth, pull):
     return any(other is not pull and other.head == pull.head for other in truth.open_pulls)
 
 
+def _shared_its_head(truth, pull):
+    """Whether another pull request may have left a pending status on its head."""
+    others = (past for other, past in truth.pasts.items() if other is not pull)
+    return any(view.head.sha == pull.head for past in others for view in past.views)
+
+
 def _state_labels(truth, pull):
     """Yields the labels that fit the statuses shown, with and without an optional job that may count."""
     setup, statuses = truth.setup, truth.statuses(pull)
@@ -232,13 +238,11 @@ def _state_labels(truth, pull):
         if pull.draft or states & {"failure", "error"}:
             yield "pr-work-in-progress"
         elif states != {"success"}:
-            if not all(grounds.is_surely_approved(truth, pull, job) for job in setup.jobs):
+            may_wait = not all(grounds.is_surely_approved(truth, pull, job) for job in setup.jobs)
+            says_so = any("Needs approval" in (status.description or "") for status in statuses.values())
+            if may_wait:
                 yield "pr-awaiting-approval"
-            if not any(
-                status.description.startswith("Needs approval")
-                for status in statuses.values()
-                if status.description
-            ):
+            if not (may_wait and says_so and not _shared_its_head(truth, pull)):
                 yield "pr-awaiting-testing"
         elif "changes_requested" in opinions.values():
             yield "pr-awaiting-response"
