@@ -19,7 +19,7 @@ class BaseComparison:
     shared: tuple[str, ...] = ()  # the tests or diagnostics that fail on both, in the same way
     is_whole: bool = False  # nothing else failed
     is_exact: bool = False  # that build is of the very commit that was merged
-    repaired: str = ""  # the address of a later build of the base, if its newest is green
+    repaired: str = ""  # the address of the build that shows the repair, while nothing else breaks the job
     differently: tuple[str, ...] = ()  # the tests that fail on both, but with different errors
     added_errors: tuple[str, ...] = ()  # lines that only our log has, where it has no part of its own
 

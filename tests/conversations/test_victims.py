@@ -1,6 +1,6 @@
 """Pull requests whose failure is, or only looks like, that of their base branch."""
 
-from tests.conversations.blame import GPU, QUOTING, failed_tests, on_master, ran, said
+from tests.conversations.blame import GPU, QUOTING, end, failed_tests, on_master, ran, said
 from tests.conversations.test_flakes import FLAKE, learn
 
 BROKEN = failed_tests("test_a")
@@ -51,3 +51,59 @@ def test_the_label_follows_the_judgement(world):
 def test_a_victim_of_a_flake_awaits_testing(world):
     learn(world, state_labels=True)
     assert world.github.labels(ran(world, FLAKE, "cy")) == ["pr-awaiting-testing"]
+
+
+def victim_of_a_confirmed_breakage(world):
+    on_master(world.start(GPU, repository={"retry_after_base_fix": True}))
+    world.github.push_branch(world.repo, "master", {"src/net.py": "broken\n"})
+    on_master(world, BROKEN)
+    return ran(world, BROKEN)
+
+
+def push_the_repair(world):
+    world.github.push_branch(world.repo, "master", {"src/net.py": "repaired\n"})
+
+
+def test_another_pull_requests_pass_starts_the_re_run_before_master_is_built(world):
+    victim = victim_of_a_confirmed_breakage(world)
+    push_the_repair(world)
+    world.jenkins.start_build("ci/gpu/master")
+    world.wait(60)
+    assert world.running(victim) == []
+    ran(world, None, "bob")
+    assert world.running(victim) == ["gpu"] and "after the base's repair" in said(world, victim)
+
+
+def test_the_pass_of_a_repair_that_is_not_merged_starts_nothing(world):
+    victim = victim_of_a_confirmed_breakage(world)
+    land(world)
+    ran(world, None, "bob", files={"src/net.py": "repaired\n"})
+    assert world.running(victim) == []
+
+
+def test_a_build_that_failed_before_the_broken_test_shows_no_repair(world):
+    victim = victim_of_a_confirmed_breakage(world)
+    land(world)
+    ran(world, failed_tests("test_own"), "bob")
+    assert world.running(victim) == []
+
+
+def test_the_one_re_run_is_not_spent_on_the_next_breakage(world):
+    victim = victim_of_a_confirmed_breakage(world)
+    push_the_repair(world)
+    build = world.jenkins.start_build("ci/gpu/master")
+    land(world)
+    on_master(world, "src/b.cc:3:5: error: 'x' was not declared in this scope\n")
+    end(world, build)
+    assert world.running(victim) == []
+    land(world)
+    on_master(world)
+    assert world.running(victim) == ["gpu"]
+
+
+def test_a_failure_on_top_of_the_repair_is_not_put_down_to_the_old_red_build(world):
+    victim_of_a_confirmed_breakage(world)
+    push_the_repair(world)
+    ran(world, None, "bob")
+    pull = ran(world, BROKEN, "cy", files={"tests/test_net.py": "stricter\n"})
+    assert "also fails" not in said(world, pull) and len(world.builds(pull, "gpu")) == 1

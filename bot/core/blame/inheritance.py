@@ -4,21 +4,29 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.core.blame.base import is_unexplained
+from bot.core.blame.line import Line
 from bot.core.blame.parts import parts
 from bot.core.blame.sameness import added_errors, compare_part, is_covered_by
+from bot.model.breakages import BaseFailure, Probe
 from bot.model.diagnosis import BaseBuild, BaseComparison
 from bot.triage.result import Explanation
 
 MOST_ADDED_ERRORS = 3  # that a comparison keeps
+_NO_COMMITS = Line(())
 
 
 def compare_with_base(
-    ours: Explanation, merged: str, started_at: float, history: Sequence[BaseBuild]
+    ours: Explanation,
+    merged: str,
+    started_at: float,
+    history: Sequence[BaseBuild],
+    failures: Sequence[BaseFailure] = (),
+    line: Line = _NO_COMMITS,
 ) -> BaseComparison:
     """Compares a failure with the base branch's builds of the commit that it merged.
 
     `history` has the job's builds of that branch, oldest first. Until the merged commit has a build, the
-    nearest ones before and after stand in.
+    nearest ones before and after stand in. `failures` are the job's there, and `line` has the commits.
     """
     if ours.cause == "infrastructure" or ours.situation:
         return BaseComparison("unknown")
@@ -37,10 +45,29 @@ def compare_with_base(
     best, build = max(
         compared, key=lambda pair: (pair[0].is_whole, len(pair[0].shared), len(pair[0].differently))
     )
-    if best.shared:
-        is_repaired = verdicts[-1].passed and verdicts[-1].started_at > build.started_at
-        return replace(best, repaired=verdicts[-1].url if is_repaired and merged else "")
-    return best if own or not merged or (before and after and not awaited) else undecided
+    if not best.shared:
+        return best if own or not merged or (before and after and not awaited) else undecided
+    proof = _proof_of_repair(best.shared, build, failures, line)
+    if proof and not own and line.place(merged) >= line.place(proof.commit) >= 0:
+        return undecided  # the nearest build is from before the repair, and the merged commit is not
+    if not merged or any(failure.breaks_branch for failure in failures):
+        return best  # another build would not contain the repair, or would meet the next breakage
+    newest = verdicts[-1]
+    if newest.passed and newest.started_at > build.started_at:
+        return replace(best, repaired=newest.url)
+    return replace(best, repaired=proof.url if proof else "")
+
+
+def _proof_of_repair(
+    shared: Sequence[str], build: BaseBuild, failures: Sequence[BaseFailure], line: Line
+) -> Probe | None:
+    """Returns the pass that shows the last of these parts of a red build to be repaired, if all are."""
+    named = [failure for failure in failures if failure.name in shared]
+    if any(failure.is_open for failure in named):
+        return None
+    of_build = [each for each in named if any(probe.build_id == build.id for probe in each.failed)]
+    proofs = [each.repair.proof for each in of_build if each.repair and each.repair.proof]
+    return max(proofs, key=lambda proof: line.place(proof.commit), default=None)
 
 
 def _compare(ours: Explanation, build: BaseBuild, is_exact: bool) -> BaseComparison:

@@ -27,8 +27,8 @@ def _override(call: Call) -> Outcome:
         doubt = f"{messages.listing(rebuilt)} may have been started again since you wrote"
         call.tell(f"{doubt}, so I did nothing. Please look at it and ask again.")
         return Outcome.BUILT_AGAIN
-    if call.command.inherited_builds and (objection := _objection_to_inherited(call, jobs)):
-        return objection
+    if call.command.inherited_builds and (refusal := _objection_to_inherited(call, jobs)):
+        return refusal
     if jobs and not (jobs := claim_jobs(call, jobs)):
         return Outcome.OVERRULED
     for job in jobs:

@@ -13,11 +13,12 @@ from bot.core.blame.advice import blame_digest
 from bot.core.blame.elsewhere import WINDOW, FailedBuild
 from bot.core.blame.flakes import MOST_WEIGHED, WITNESS_COUNTS_FOR, are_only_flakes, flaky_tests
 from bot.core.blame.inheritance import compare_with_base
+from bot.core.blame.line import Line
 from bot.core.blame.parts import parts
 from bot.model.diagnosis import BadAgent, BaseComparison, Diagnosis
 from bot.model.history import TestFailure
 from bot.service.runtime.context import Bot
-from bot.store import agents, bases, builds, incidents, schema, work
+from bot.store import agents, bases, breakages, builds, incidents, schema, work
 from bot.store.bases import JobBranch
 from bot.store.encoding import DIAGNOSIS
 from bot.store.failures import job_history, of_tests
@@ -96,6 +97,12 @@ def _judge(
     since = min((row.started_at for row, _ in failures), default=0) - WITNESS_COUNTS_FOR
     past = of_tests(connection, project.id, tests, since)
     history_of_job = cache(partial(job_history, connection, project.id))
+    failures_of_base = cache(partial(breakages.failures, connection, project.id))
+
+    @cache
+    def line_of(branch: str) -> Line:
+        """Returns the branch's commits in order. They matter only where it has had failures."""
+        return Line(breakages.commits(connection, project.id, branch) if failures_of_base(branch) else ())
 
     def alone(row: Row[Any], diagnosis: Diagnosis) -> Diagnosis:
         """Judges one failure by the base branch, the flakes and its agent."""
@@ -104,7 +111,11 @@ def _judge(
         base = BaseComparison("unknown")
         if job and job.type != "plain":
             builds_of_base = history(JobBranch(project.id, job.pipeline, row.base))
-            base = compare_with_base(explanation, row.base_commit, row.started_at, builds_of_base)
+            broken = [each for each in failures_of_base(row.base) if each.job == row.job]
+            line = line_of(row.base)
+            base = compare_with_base(
+                explanation, row.base_commit, row.started_at, builds_of_base, broken, line
+            )
         agent = known_agents.get(row.bad_agent)
         facts = (row.id, row.number, row.job, row.base, row.commit, row.url, row.started_at)
         ours = TestFailure(*facts, result=row.result)
