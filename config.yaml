@@ -41,6 +41,7 @@ repositories:
     # retry_flaky: true  # spend `retries` when every failure is a known flake
     # retry_after_base_fix: true  # re-run what failed only because the base was broken
     # notify_author: true  # a mention at the first failure, or when all has finished
+    # freeze_on_broken_base: true  # keep the overall status pending while the base is broken
 
 watchdog:
   interval: 30s                         # how often unfinished builds are looked at

@@ -34,7 +34,7 @@ ORDER = {
         "approval quarantine naming_tests",
         "track checks",
         "plan",
-        "commands schedule",
+        "commands schedule freeze",
         "render",
         "notices replies state_labels",
         "decide",

@@ -23,6 +23,7 @@ COMMANDS = {
     "unquarantine": ("quarantine", "End a quarantine."),
     "pause": ("steer", "Hold new builds."),
     "resume": ("steer", "End a pause."),
+    "unfreeze": ("unfreeze", "Let pull requests merge although their base is broken."),
     "audit": ("audit", "Show who asked for what."),
     "flaky": ("flaky", "Rank the flaky tests and jobs."),
     "usage": ("usage", "Show where the build hours went."),

@@ -30,6 +30,7 @@ from bot.settings.schema import LocalSettings
 from bot.store import approvals, owed_writes, reports, requests
 from bot.store.approvals import WaitingPull
 from bot.store.database import Database
+from bot.store.freezes import frozen_branches
 from bot.store.owed_writes import Debt
 from bot.store.red_branches import RedBranch, red_branches
 from bot.store.reports import Page, PullReport, TimelineEntry
@@ -64,7 +65,8 @@ def status(
 def _overview(database: Database, settings: LocalSettings, limit: int | None, as_json: bool) -> None:
     now = database.now()
     servers = orders.running_servers(database)
-    names = reports.names_of(orders.projects(database, settings))
+    projects = orders.projects(database, settings)
+    names = reports.names_of(projects)
     shadow = [name for name, repository in settings.repositories.items() if repository.shadow]
     unreached = [name for name in settings.repositories if name not in names.values()]
     with database.read() as connection:
@@ -75,6 +77,7 @@ def _overview(database: Database, settings: LocalSettings, limit: int | None, as
         incidents = reports.incidents(connection, limit, only_open=True).items
         pauses = reports.pauses(connection)
         branches = red_branches(connection, names)
+        frozen = [each for project in projects for each in frozen_branches(connection, project)]
         waiting = reports.waiting_requests(connection, names)
         owed = owed_writes.debt(connection, names)
     if as_json:
@@ -86,6 +89,7 @@ def _overview(database: Database, settings: LocalSettings, limit: int | None, as
                 "paused": pauses,
                 "incidents": incidents,
                 "branches": branches,
+                "frozen": frozen,
                 "waiting_requests": waiting,
                 "owed_writes": owed,
                 "totals": {
@@ -112,6 +116,8 @@ def _overview(database: Database, settings: LocalSettings, limit: int | None, as
     for red in branches:
         for line in _red_lines(red, now):
             remark(line)
+    for each in frozen:
+        remark(f"{each.branch} of {each.repository} is frozen until its repair, or until `unfreeze`.")
     remark(
         f"{count(pulls.total, 'open pull request')}, {count(stalls.total, 'stalled job')}, "
         f"{count(held.total, 'held start')}, {count(waiting, 'waiting request')}."

@@ -168,6 +168,7 @@ def _repositories(
             _check_own_pipelines(document, key, repository, repositories)
             repositories[repository.name] = repository
             _check_approval(document, key, repository)
+            _check_freeze(document, key, repository)
     return repositories
 
 
@@ -200,6 +201,12 @@ def _job_paths(document: Document, key: Key, written: object) -> list[Path]:
 def _limits(document: Document, data: dict[str, Any]) -> JobLimits:
     watchdog = validate(document, ("watchdog",), Watchdog, data.get("watchdog", {})) or Watchdog()
     return JobLimits(**watchdog.model_dump(include=set(JobLimits.model_fields)))
+
+
+def _check_freeze(document: Document, key: Key, repository: Repository) -> None:
+    if repository.freeze_on_broken_base and repository.overall_context is None:
+        fix = "set `overall_context`, and require it in branch protection"
+        document.report((*key, "freeze_on_broken_base"), f"there is no overall status to freeze; {fix}")
 
 
 def _check_approval(document: Document, key: Key, repository: Repository) -> None:

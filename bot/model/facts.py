@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from bot.model.breakages import BaseFailure
 from bot.model.builds import JobFacts, UnreadableJob
 from bot.model.checks import Acceptance
 from bot.model.commands import Command
@@ -91,6 +92,27 @@ class BaseBranch:
 
 
 @dataclass(frozen=True)
+class BrokenBase:
+    """What is confirmed broken on a base branch. Names are as logs give them, and not to be shown so."""
+
+    failures: tuple[BaseFailure, ...] = ()
+    commits: tuple[str, ...] = ()  # the branch's latest, oldest first
+    unfrozen_through: int = 0  # the latest breakage for which an operator has ended the freeze
+
+    def has_failure(self, failure: BaseFailure, commit: str, merged_at: float) -> bool:
+        """Whether a commit that a build merged at that time, on Jenkins' clock, is known to be broken so.
+
+        A commit that is not listed is either older than the list or newer, and the time tells which.
+        """
+        if not commit:
+            return False
+        if commit not in self.commits:
+            return merged_at >= min(probe.started_at for probe in failure.failed)
+        later = self.commits[self.commits.index(commit) + 1 :]
+        return failure.first_bad not in later
+
+
+@dataclass(frozen=True)
 class Records:
     """What the database has for one pull request, besides the bot's memory of it."""
 
@@ -105,6 +127,7 @@ class Records:
     incident: bool = False
     queue_branch: str = ""  # set for a group of the merge queue
     bases: Mapping[str, BaseBranch] = field(default_factory=dict)  # read only under `stale_after`
+    broken_base: BrokenBase = BrokenBase()  # read only where the freeze or a commanded run needs it
     announcements: Mapping[str, str] = field(default_factory=dict)  # comments that tasks left, by their keys
     quarantines: tuple[Quarantine, ...] = ()  # while a command about them waits, also those that have ended
     inspections: Mapping[BuildKey, Inspection] = field(default_factory=dict)

@@ -35,6 +35,7 @@ class StatusWrite:
     status: Status
     job: str = ""
     revokes_success: bool = False
+    is_freeze: bool = False  # the green that it may replace is true, and only the base branch is broken
 
 
 @dataclass(frozen=True)

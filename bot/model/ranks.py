@@ -7,7 +7,7 @@ class Rank(IntEnum):
     """The lowest goes first. The numbers are stored."""
 
     OVERALL_WITHDRAWAL = 0  # takes back the green of the overall status
-    WITHDRAWAL = 1  # takes back any other green
+    WITHDRAWAL = 1  # takes back any other green, or freezes the overall status
     MERGE_GROUP = 2
     RESULT = 3
     REPLY = 4  # comments, reactions and labels, and a red that a re-run has outdated

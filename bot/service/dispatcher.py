@@ -39,7 +39,7 @@ LANES = (
     Lane(("pull", "discover"), Priority.EVENT, 6),
     Lane(("pull",), Priority.BACKGROUND, 6),
     Lane(("sweep",), Priority.BACKGROUND, 2),
-    Lane(("discover", "monitor", "quarantine"), Priority.BACKGROUND, 2),
+    Lane(("discover", "monitor", "quarantine", "freeze"), Priority.BACKGROUND, 2),
     Lane(("alert",), Priority.BACKGROUND, 1),  # one, so that they arrive in order
     Lane(("diagnose", "inspect"), Priority.BACKGROUND, 2),
     Lane(("base", "agents"), Priority.BACKGROUND, 2),

@@ -20,6 +20,7 @@ from bot.service.tasks.blame.diagnose import diagnose
 from bot.service.tasks.blame.judging import judge_again
 from bot.service.tasks.blame.learning import learn_flakes
 from bot.service.tasks.branches import follow_branch
+from bot.service.tasks.freeze import follow_freeze
 from bot.service.tasks.monitor import monitor
 from bot.service.tasks.quarantine import follow_quarantines, inspect_build
 from bot.service.tasks.sweep_github import sweep
@@ -47,6 +48,7 @@ TASKS: dict[Kind, Callable[[Bot, Lease], float | None]] = {
     "branch": follow_branch,
     "inspect": inspect_build,
     "quarantine": follow_quarantines,
+    "freeze": follow_freeze,
     "upkeep": upkeep,
     **{check.name: partial(compute_check, check) for check in CHECKS},
 }

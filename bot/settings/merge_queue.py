@@ -10,6 +10,7 @@ LEFT_OUT = (
     "runs_per_commit",  # only operators can ask for a group's builds
     "stale_after",  # GitHub makes a new group when the base moves
     "retry_after_base_fix",  # likewise
+    "freeze_on_broken_base",  # a frozen group would keep the repair behind it from merging
     "state_labels",  # a group has no labels
     "notify_author",  # GitHub itself tells of a merge, and a failure gets a comment of its own
 )

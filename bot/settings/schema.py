@@ -176,6 +176,7 @@ class Repository(Section):
     retry_flaky: bool = False
     retry_after_base_fix: bool = False
     notify_culprit: bool = False
+    freeze_on_broken_base: bool = False
     quote_logs: bool = False
 
     @property

@@ -12,14 +12,14 @@ from bot.store.schema import events, repositories, requests, work
 
 OPERATOR = "operator:"  # before an operator's name, which must not pass for a GitHub login
 _EVENT_SOURCES = {"pause": "operator", "resume": "operator", "allowed": "comment", "approved": "comment"}
-_EVENT_SOURCES |= {"quarantine": "operator", "quarantine expired": "bot"}
+_EVENT_SOURCES |= {"quarantine": "operator", "quarantine expired": "bot", "unfreeze": "operator"}
 _CHUNK = 500
 
 
 @dataclass(frozen=True)
 class Entry:
     at: float
-    repository: str  # empty, with number 0, for a pause or a resumption; a quarantine has only the number 0
+    repository: str  # empty, with number 0, for a pause or a resumption; a repository's entry has number 0
     number: int
     actor: str
     source: str

@@ -113,6 +113,16 @@ def wake(connection: Connection, key: Key, at: float, priority: Priority = Prior
     announce_work(connection)
 
 
+def remind(connection: Connection, key: Key, at: float) -> None:
+    """Makes the work due by `at` as if its time had come, which tells it of no change outside the database.
+
+    During a lease it is a wake-up, since the holder may have read the database already.
+    """
+    values = key._asdict() | {"due_at": at, "priority": int(Priority.BACKGROUND), "wakes": 0}
+    connection.execute(_wake(connection.dialect.name, only_if_leased=True), values)
+    announce_work(connection)
+
+
 def wake_all(
     connection: Connection, keys: Iterable[Key], at: float, priority: Priority = Priority.BACKGROUND
 ) -> None:
@@ -175,8 +185,9 @@ def _mine(lease: Lease) -> dict[str, object]:
 
 
 @cache
-def _wake(dialect: str) -> Executable:
+def _wake(dialect: str, only_if_leased: bool = False) -> Executable:
     statement = upsert(dialect, work)
     least = func.min if dialect == "sqlite" else func.least
     changes = {name: least(work.c[name], statement.excluded[name]) for name in ("due_at", "priority")}
-    return statement.on_conflict_do_update(index_elements=_KEY, set_=changes | {"wakes": work.c.wakes + 1})
+    wakes = work.c.wakes + (case((work.c.owner != "", 1), else_=0) if only_if_leased else 1)
+    return statement.on_conflict_do_update(index_elements=_KEY, set_=changes | {"wakes": wakes})

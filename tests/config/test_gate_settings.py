@@ -10,6 +10,7 @@ from tests.config.support import CONFIG
     ("repository", "job", "problem"),
     [
         ("approval: outsiders", "", "no build would wait"),
+        ("freeze_on_broken_base: true", "", "no overall status to freeze"),
         ("override: [author]", "", "'committer' or 'admin'"),
         ("overall_context: Dependencies", "", "the dependency check reports under"),
         ("overall_context: ci/jenkins/a", "", "`overall_context` reports under"),

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 
+from bot.core.freeze import frozen_status
 from bot.core.render.job_status import Verdict
 from bot.core.render.status_writes import ComputedStatus
 from bot.core.track.job_state import derive
@@ -22,9 +23,10 @@ def with_overall(
     states = [state for state in derive(turn).values() if state.counts_overall and not state.override]
     # A newer attempt may exist in a job that could not be read.
     in_doubt = turn.look.pull is not None and not all(turn.readable(state.job) for state in states)
-    return checks | {
-        OVERALL: ComputedStatus("overall", context, overall_status(turn, verdicts, checks), in_doubt)
-    }
+    status = overall_status(turn, verdicts, checks)
+    if status.state == "success" and (frozen := frozen_status(turn)):
+        return checks | {OVERALL: ComputedStatus("overall", context, frozen, is_freeze=True)}
+    return checks | {OVERALL: ComputedStatus("overall", context, status, in_doubt)}
 
 
 def overall_status(

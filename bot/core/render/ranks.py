@@ -16,7 +16,8 @@ def status_rank(turn: Situation, write: StatusWrite, row: JobRow | None) -> Rank
     new_state = write.status.state
     is_overall = write.context.lower() == (turn.repository.overall_context or "").lower()
     if _may_be_green(known) and new_state != "success":
-        return Rank.OVERALL_WITHDRAWAL if is_overall else Rank.WITHDRAWAL
+        # A freeze takes back hundreds of greens, and a false one must not wait behind them.
+        return Rank.OVERALL_WITHDRAWAL if is_overall and not write.is_freeze else Rank.WITHDRAWAL
     is_under_way = row is not None and row.live and not row.stall and new_state == "pending"
     if old_state == new_state and (is_overall or is_under_way):
         return Rank.REWORDING

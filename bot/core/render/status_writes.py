@@ -1,7 +1,7 @@
 """Which statuses to write: the difference between the verdicts and what GitHub shows, whoever wrote it."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.core import messages
@@ -27,6 +27,7 @@ class ComputedStatus:
     context: str
     status: Status
     in_doubt: bool = False  # if so, a green is not written yet
+    is_freeze: bool = False  # it would be green, but for a broken base branch
 
 
 def check_statuses(turn: Situation, checks: Sequence[Check[Any]]) -> dict[str, ComputedStatus]:
@@ -64,7 +65,8 @@ def _computed_writes(turn: Situation, computed: Mapping[str, ComputedStatus]) ->
             continue
         is_shown_already = known.shown is not None and known.shown.state == status.state and not known.ours
         if not is_shown_already:
-            yield from _write(turn, each.context, row, status)
+            for write in _write(turn, each.context, row, status):
+                yield replace(write, is_freeze=each.is_freeze and status == each.status)
 
 
 def _known(turn: Situation, context: str) -> ContextMemory:

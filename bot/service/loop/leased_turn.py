@@ -11,7 +11,7 @@ from bot.core.track import siblings
 from bot.core.turn import Turn
 from bot.model.orders import Event, JobRow
 from bot.service.runtime.context import Bot
-from bot.store import incidents, pulls, turns, work
+from bot.store import freezes, incidents, pulls, turns, work
 from bot.store.turns import Stored
 from bot.store.work import Key, Lease, LeaseLost, Priority
 
@@ -42,6 +42,19 @@ class LeasedTurn:
             with self.bot.database.read() as connection:
                 others, reported = turns.others_on(connection, self.stored, self.turn.memory)
             self.turn.records = replace(self.turn.records, siblings=others, reported_by_others=reported)
+
+    def read_base(self) -> None:
+        """Loads what is broken on the base branch into the turn's records, if the turn has a use for it.
+
+        It comes after the look, which may have shown another base.
+        """
+        turn = self.turn
+        pull = turn.memory.pull
+        if pull is None or not pull.is_open or not turn.repository.freeze_on_broken_base:
+            return
+        with self.bot.database.read() as connection:
+            base = freezes.broken_base(connection, self.stored.project.id, pull.base)
+        turn.records = replace(turn.records, broken_base=base)
 
     @contextmanager
     def saving(self, rows: Mapping[str, JobRow] | None = None) -> Iterator[Connection]:

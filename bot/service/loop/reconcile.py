@@ -119,6 +119,7 @@ def _carry_out(leased: LeasedTurn) -> float | None:
     outlet = outlet_for(turn.repository)
     outlet.act(leased)
     leased.meet_siblings()
+    leased.read_base()
     earlier_replies = len(turn.memory.replies)
     rendering = conclude(turn, CHECKS)
     next_write_at = outlet.publish(leased, rendering, turn.memory.replies[earlier_replies:])
@@ -161,6 +162,7 @@ def _poll(leased: LeasedTurn) -> _Poll:
         return _Poll(is_enough=True, next_at=turn.now)
     _update_and_decide(leased)
     leased.meet_siblings()
+    leased.read_base()
     earlier_replies = len(memory.replies)
     with bot.database.read() as connection:
         if gate.paced_starts(turn):

@@ -18,7 +18,7 @@ from bot.model.orders import Event
 from bot.service.runtime.context import Bot
 from bot.service.tasks.blame.base_builds import watched
 from bot.service.tasks.blame.branch_reader import BranchReader
-from bot.store import announcements, bases, breakages, builds, incidents, notes, schema, turns, work
+from bot.store import announcements, bases, breakages, builds, freezes, incidents, notes, schema, turns, work
 from bot.store.bases import JobBranch
 from bot.store.breakages import FollowedBranch
 from bot.store.encoding import DIAGNOSIS
@@ -186,8 +186,13 @@ def _wake_concerned(
     def broken(failures: Failures) -> set[tuple[str, str, int]]:
         return {(each.job, each.name, each.breakage) for each in failures if each.breaks_branch}
 
+    def freezing(failures: Failures) -> set[tuple[str, int, str]]:
+        return {(each.job, each.breakage, each.first_bad) for each in failures if each.breaks_branch}
+
     if old != new:
         builds.ask_to_judge_again(connection, project.id, now)
+    if project.config.freeze_on_broken_base and freezing(old) != freezing(new):
+        work.wake(connection, freezes.key(project.id, branch), now)
     if not (jobs := {job for job, _, _ in broken(old) ^ broken(new)}):
         return
     red = (schema.builds.c.base == branch, schema.builds.c.job.in_(jobs))
