@@ -27,7 +27,7 @@ FAINT_TEXT = """() => {
   }).map((node) => node.outerHTML.slice(0, 80));
 }"""
 
-expect.set_options(timeout=30_000)
+expect.set_options(timeout=120_000)  # only a failure waits that long, however busy the machine is
 
 
 @pytest.fixture(scope="module")
@@ -43,19 +43,29 @@ def browser():
 @pytest.fixture
 def stage(database_url, monkeypatch):
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with Stage(database=database_url, pace=0.02) as stage:
-        Playground(stage)
-        stage.open()
+    with Stage(database=database_url) as stage:
         yield stage
 
 
 @pytest.fixture
-def visitor(browser, stage):
-    """On the playground, whose first commit has passed."""
-    page, errors = browser.new_page(base_url=stage.url), []
+def playground(stage):
+    """Open, with builds that take next to no time."""
+    playground = Playground(stage)
+    playground.project.pace = 0.02
+    stage.open()
+    return playground
+
+
+@pytest.fixture
+def visitor(browser, stage, playground):
+    """On the playground, whose first commit has passed. No script may fail or break the security policy."""
+    page = browser.new_page(base_url=stage.url)
+    errors = []
     page.on("pageerror", lambda error: errors.append(error))
+    page.on("console", lambda message: "Content Security" in message.text and errors.append(message.text))
+    page.set_default_timeout(120_000)
     page.goto("/playground")
-    expect(page.locator(".checks").get_by_role("img", name="success")).to_have_count(5)
+    expect(page.locator(".checks").get_by_role("img", name="success")).to_have_count(6)
     yield page
     page.close()
     assert errors == []

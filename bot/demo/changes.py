@@ -1,69 +1,96 @@
-"""The playground's project, and the kinds of change that a visitor can push to it."""
+"""The playground's jobs and tests, and the kinds of change that a visitor can push."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from bot.demo.numbers import BENCHMARKS
-from bot.sandbox.jenkins import Outcome
+from bot.demo.stage import Options
 
-# Each job's file, and how its build ends unless a change says otherwise. There is time to cancel one.
-JOBS: dict[str, tuple[dict[str, object], Outcome]] = {
-    "sanity": ({}, Outcome(4, log="All checks passed!\n")),
-    "unix-cpu": ({**BENCHMARKS}, Outcome(15, log="===== 212 passed =====\n")),
-    "unix-gpu": ({}, Outcome(25, log="===== 96 passed =====\n")),
+
+class Job(NamedTuple):
+    seconds: float  # long enough to watch, and to cancel the slowest
+    tests: int
+    options: Options
+
+
+class Failure(NamedTuple):
+    """A test that fails in one job."""
+
+    job: str
+    test: str
+    error: str
+
+    @property
+    def line(self) -> str:
+        return f"FAILED {self.test} - {self.error}\n"
+
+
+JOBS = {
+    "sanity": Job(2, 12, {}),
+    "centos-cpu": Job(5, 148, {}),
+    "unix-cpu": Job(6, 212, BENCHMARKS),
+    "unix-gpu": Job(12, 96, {}),
 }
 BASE_FILES = {"requirements.txt": "numpy==1.26.4\n", "src/conv.cc": "// pads every side\n"}
-FAILED_TEST = "FAILED test_conv.py::test_padding - AssertionError: shapes (2, 3) != (2, 4)\n"
+BAD_PADDING = Failure("unix-cpu", "test_conv.py::test_padding", "AssertionError: shapes (2, 3) != (2, 4)")
+FLAKE = Failure("unix-gpu", "test_random.py::test_dropout", "AssertionError: mean 0.53 is not close to 0.5")
 
 
 @dataclass(frozen=True)
 class Change:
-    label: str
-    expect: str  # what the visitor should look out for
-    message: str  # the commit's, by which a build knows what it is building
+    """A commit, and what it does to its builds."""
+
+    message: str
     files: Mapping[str, str] = field(default_factory=dict)  # the others go back to `BASE_FILES`
-    outcomes: Mapping[str, Outcome] = field(default_factory=dict)  # by job
+    fails: Failure | None = None  # in every build
+    flakes: Failure | None = None  # in the first build only
     hangs: str = ""  # a job
     slows: Mapping[str, float] = field(default_factory=dict)  # benchmarks, each by a factor
+    label: str = ""  # of the button that pushes it
+    expect: str = ""  # what the visitor should look out for
 
 
+OPENING = Change("Pad convolutions", {"src/conv.cc": "// pads each side\n"})
 CHANGES = {
     "good": Change(
-        "A good change",
-        "Every check passes. It also repairs the others.",
         "Pad convolutions evenly",
         {"src/conv.cc": "// pads every side evenly\n"},
+        label="A good change",
+        expect="It undoes the others, and every check passes.",
     ),
     "failing": Change(
-        "A failing test",
-        "The bot names the test and quotes the log.",
         "Skip the padding of the last column",
         {"src/conv.cc": "// pads three sides\n"},
-        {"unix-cpu": Outcome(5, "FAILURE", f"{FAILED_TEST}===== 1 failed, 211 passed =====\n")},
+        fails=BAD_PADDING,
+        label="A failing test",
+        expect="The bot names the test and quotes the log.",
+    ),
+    "flaky": Change(
+        "Explain the padding in a comment",
+        {"src/conv.cc": "// pads every side, so that the shape stays\n"},
+        flakes=FLAKE,
+        label="A flaky test",
+        expect="The bot knows that it is chance. A re-run passes.",
     ),
     "hanging": Change(
-        "A hanging build",
-        "The bot stops it and runs it once more.",
         "Wait for the kernel without a time-out",
         {"src/conv.cc": "// waits for ever\n"},
         hangs="unix-gpu",
+        label="A hanging build",
+        expect="The bot stops it and runs it once more.",
     ),
     "slower": Change(
-        "A slower kernel",
-        "The bot runs it again, then fails a check until a committer allows it.",
         "Copy the input before each convolution",
         {"src/conv.cc": "// pads a copy\n"},
         slows={"conv2d": 1.6},
+        label="A slower kernel",
+        expect="A second run confirms it. A committer can allow it.",
     ),
     "downgrading": Change(
-        "A downgrade",
-        "It fails a check until a committer allows it.",
         "Pin an older numpy",
         {"requirements.txt": "numpy==1.21.0\n"},
+        label="A downgrade",
+        expect="A check fails until a committer allows it.",
     ),
 }
-
-
-def with_message(message: str) -> Change:
-    """The base branch's commits build as a good change does."""
-    return next((change for change in CHANGES.values() if change.message == message), CHANGES["good"])

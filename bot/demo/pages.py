@@ -1,6 +1,8 @@
 """The pages that GitHub and Jenkins would have: a pull request, and a build's log."""
 
 import re
+import time
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 from flask import Blueprint, abort, redirect, url_for
@@ -10,12 +12,13 @@ from markupsafe import Markup
 
 from bot.demo.markup import as_html
 from bot.demo.stage import GITHUB_PAGES, JENKINS_PAGES, Stage
-from bot.sandbox.github import Commit, Pull, Status
+from bot.sandbox.github import Comment, Commit, Pull, Status
 from bot.sandbox.jenkins import Job
 from bot.text import without_escapes
 from bot.web.dashboard import rendering
 
 MARKS = {"success": "passed", "failure": "failed", "error": "error", "pending": "live"}
+REACTIONS = {"+1": "👍", "-1": "👎", "confused": "😕", "eyes": "👀", "rocket": "🚀"}
 _JOB_PAGE = re.compile(r"((?:job/[^/]+/)+)(?:([0-9]{1,9})/)?.*")
 
 _environment = rendering.environment.overlay(
@@ -35,14 +38,16 @@ class Post:
     reactions: list[str]
 
 
-def register(blueprint: Blueprint, stage: Stage, playground: Pull) -> None:
+def register(blueprint: Blueprint, stage: Stage, playground: Callable[[], Pull]) -> None:
+    """Adds the pages. `playground` gives the pull request that has the playground for its page."""
+
     @blueprint.get(f"{GITHUB_PAGES}/<owner>/<name>/pull/<int:number>")
     def pull(owner: str, name: str, number: int) -> ResponseReturnValue:
         repository = stage.github.names.get(f"{owner}/{name}".lower())
         if repository is None or number not in repository.pulls:
             abort(404, "The demo has no such pull request.")
         found = repository.pulls[number]
-        return redirect(url_for(".page")) if found is playground else pull_page(stage, found, "thread.html")
+        return redirect(url_for(".page")) if found is playground() else pull_page(stage, found, "thread.html")
 
     @blueprint.get(f"{JENKINS_PAGES}/<path:path>")
     def log(path: str) -> str:
@@ -55,18 +60,9 @@ def pull_page(stage: Stage, pull: Pull, template: str, **values: object) -> str:
     with github.lock:
         base, head = pull.ends()
         commits = sorted(head.ancestry() - base.ancestry(), key=lambda commit: commit.order)
-        posts = [
-            Post(
-                comment.id,
-                comment.created_at,
-                comment.user.login,
-                as_html(comment.body, comment.user is github.bot),
-                comment.edits > 0,
-                github.reactions(comment),
-            )
-            for comment in github.comments(pull)
-        ]
-        statuses = [status for _, status in sorted(github.statuses(pull).items())]
+        posts = [as_post(stage, comment) for comment in github.comments(pull)]
+        by_context = sorted(github.statuses(pull).items())
+    statuses = {context.rpartition("/")[2]: status for context, status in by_context}
     entries: list[Commit | Post] = [*commits, *posts]
     return _render(
         stage,
@@ -75,12 +71,19 @@ def pull_page(stage: Stage, pull: Pull, template: str, **values: object) -> str:
         commits=commits,
         entries=sorted(entries, key=lambda entry: entry.time),
         statuses=statuses,
-        overall=_overall(statuses),
+        overall=_overall(statuses.values()),
         **values,
     )
 
 
-def _overall(statuses: list[Status]) -> tuple[str, str]:
+def as_post(stage: Stage, comment: Comment) -> Post:
+    """Returns the comment as a page shows it now."""
+    html = as_html(comment.body, comment.user is stage.github.bot)
+    reactions = [REACTIONS.get(name, name) for name in stage.github.reactions(comment)]
+    return Post(comment.id, comment.created_at, comment.user.login, html, comment.edits > 0, reactions)
+
+
+def _overall(statuses: Iterable[Status]) -> tuple[str, str]:
     """A mark, and the words beside it."""
     states = {status.state for status in statuses}
     if states & {"failure", "error"}:
@@ -102,5 +105,5 @@ def _log_page(stage: Stage, path: str) -> str:
 
 
 def _render(stage: Stage, template: str, **values: object) -> str:
-    common = {"now": stage.github.timeline.now(), "bot_name": stage.github.bot.login, "url_for": url_for}
+    common = {"now": time.time(), "bot_name": stage.github.bot.login, "url_for": url_for}
     return _environment.get_template(template).render(common | values, MARKS=MARKS, REFRESH_SECONDS=1)

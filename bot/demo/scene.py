@@ -1,13 +1,14 @@
 """One pull request's chapter: what people do, and what the sandbox then shows the bot to have done."""
 
+import threading
 import time
 from collections.abc import Callable
 
-from bot.demo.stage import Stage
+from bot.demo.stage import Stage, job_of
 from bot.sandbox.github import Pull
 from bot.sandbox.jenkins import Build
 
-PATIENCE_SECONDS = 20
+PATIENCE_SECONDS = 120  # for each step, most of which take a second on an idle machine
 
 
 class DidNotHappen(Exception):
@@ -19,7 +20,7 @@ class Scene:
         self.stage = stage
         self.pull = pull
         self.tell = tell
-        self._deadline = time.monotonic() + PATIENCE_SECONDS
+        self.called_off = threading.Event()
         self._first_head = pull.head
         self._told: set[object] = set()
 
@@ -28,19 +29,21 @@ class Scene:
         self.stage.comment(self.pull, login, text)
 
     def until(self, what: str, happened: Callable[[], object]) -> None:
+        """Tells what goes on until this has happened, or raises `DidNotHappen`."""
+        deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
             with self.stage.github.lock:
                 done = happened()
                 self.report()
             if done:
                 return
-            if time.monotonic() > self._deadline:
+            if self.called_off.wait(0.1) or time.monotonic() > deadline:
                 raise DidNotHappen(what)
-            time.sleep(0.05)
 
     def builds(self, job: str = "") -> list[Build]:
-        ours = (build for build in self.stage.jenkins.builds() if build.job.pull is self.pull)
-        return [build for build in ours if job in ("", _job_of(build))]
+        of_repository = self.stage.jenkins.builds(self.pull.repository.name)
+        ours = (build for build in of_repository if build.job.pull is self.pull)
+        return [build for build in ours if job in ("", job_of(build))]
 
     def shows(self, job: str, state: str, text: str = "") -> bool:
         return any(
@@ -63,7 +66,7 @@ class Scene:
         """Tells, in order, of the builds and statuses that are new since the last time."""
         news: list[tuple[float, object, str, str]] = []
         for build in self.builds():
-            name = f"{_job_of(build)} #{build.number}"
+            name = f"{job_of(build)} #{build.number}"
             news.append((build.started_at, (build, "start"), "Jenkins", f"{name} starts"))
             if build.ended_at is not None:
                 news.append((build.ended_at, (build, "end"), "Jenkins", f"{name} ends: {build.result}"))
@@ -76,7 +79,3 @@ class Scene:
             if key not in self._told:
                 self._told.add(key)
                 self.tell(speaker, line)
-
-
-def _job_of(build: Build) -> str:
-    return build.job.lineage[-2]

@@ -1,73 +1,66 @@
-"""The demo's set: four repositories, their Jenkins, and the real server between them, all on loopback."""
+"""Stand-ins for GitHub, Jenkins and a chat, and the real server between them, all on loopback."""
 
 import socket
 import tempfile
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack, closing, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 from typing import Self
 
 import yaml
+from flask import Blueprint
 
 from bot.config.load import load_settings
-from bot.demo import changes, numbers, upstream
-from bot.sandbox.github import FakeGitHub, Pull, Repository, Submodule
-from bot.sandbox.jenkins import Build, FakeJenkins, Outcome, Script
+from bot.demo.chat import Chat
+from bot.sandbox.github import Comment, FakeGitHub, Pull, Repository
+from bot.sandbox.github.git import Changes
+from bot.sandbox.jenkins import Build, FakeJenkins, Script
 from bot.store.database import Database
 from bot.store.upgrade import upgrade
 from bot.web.server import Server
 
-JOBS = ("sanity", "centos-cpu", "unix-cpu", "unix-gpu", "windows-gpu")
-KERNEL_JOBS: dict[str, dict[str, object]] = {
-    "cpu": {**numbers.BENCHMARKS, "outputs": numbers.OUTPUTS},
-    "gpu-t4": {"outputs": {"files": numbers.OUTPUTS, "reference": "cpu"}},
-    "gpu-a10": {"outputs": {"files": numbers.OUTPUTS, "reference": "cpu"}},
-}
-SUBMODULE = "3rdparty/mkldnn"
+Options = Mapping[str, object]
+
 ADMIN = "admin"
 # Where links to the stand-ins lead. They have no pages for people, so the playground serves those.
 GITHUB_PAGES = "/github"
 JENKINS_PAGES = "/jenkins"
-UNPLANNED = Outcome(6)
 # Seconds, where a real project has minutes.
 WATCHDOG = {"interval": "1s", "start_within": "3s", "silent_for": "3s"}
+DELIVERY_SECONDS = 120  # a busy machine is slow, and the stand-ins send nothing twice
+DAY = 86400
+OLDEST_DAYS = 30
 
 
 class Stage:
-    """`pace` multiplies the time that the playground's builds take. By default the database is temporary."""
+    """Runs the stand-ins and, once it is opened, the bot. By default the database is temporary.
 
-    def __init__(self, port: int = 0, database: str | None = None, pace: float = 1) -> None:
+    Repositories, mirrors and pages are added before it is opened.
+    """
+
+    def __init__(self, port: int = 0, database: str | None = None) -> None:
         self._port = port
         self._database = database
-        self.pace = pace
         self._stack = ExitStack()
         self._closed = threading.Event()
-        self.plans: dict[tuple[int, str], list[Outcome]] = {}  # how a pull request's next builds of a job end
+        self._seconds_back = 0.0
+        self._repositories: dict[str, Options] = {}
+        self.mirrors: dict[str, str] = {}
+        self.pages: list[Blueprint] = []
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
-            folder = Path(
-                stack.enter_context(
-                    tempfile.TemporaryDirectory(prefix="mxnet-bot-demo-", ignore_cleanup_errors=True)
-                )
-            )
-            self.github = stack.enter_context(FakeGitHub(login="mxnet-bot"))
+            temporary = tempfile.TemporaryDirectory(prefix="mxnet-bot-demo-", ignore_cleanup_errors=True)
+            self.folder = Path(stack.enter_context(temporary))
+            self.config_path = self.folder / "config.yaml"
+            self.github = stack.enter_context(FakeGitHub(self._now, login="mxnet-bot"))
             self.jenkins = stack.enter_context(FakeJenkins(self.github, event_delay=0))
-            self.releases = upstream.create(folder / "dnnl")
+            self.chat = stack.enter_context(Chat(self.github.timeline))
             self._port = self._port or _free_port()  # the configuration has to name it
             self.url = f"http://127.0.0.1:{self._port}"
             self.github.shapes.web = self.url + GITHUB_PAGES
-            self._add_projects()
-            self._add_kernels()
-            self._add_playground()
-            self.github.take_deliveries()
-            self.config_path = self._write_configuration(folder)
-            settings = load_settings(self.config_path, {})
-            database = stack.enter_context(closing(Database(settings.database)))
-            upgrade(database)
-            self.server = Server(settings, database, "127.0.0.1", self._port)
             self._stack = stack.pop_all()
         return self
 
@@ -75,95 +68,69 @@ class Stage:
         self._closed.set()
         self._stack.close()
 
+    def add_repository(
+        self,
+        name: str,
+        jobs: Mapping[str, Options],
+        script: Script,
+        files: Changes | None = None,
+        **settings: object,
+    ) -> Repository:
+        """Creates example/NAME on GitHub and its pipelines NAME/JOB in Jenkins, and configures the bot."""
+        with self.days_ago(OLDEST_DAYS):
+            repository = self.github.add_repository(f"example/{name}", files=files)
+        self.github.grant(repository, "committer")
+        (self.folder / name).mkdir()
+        for job, options in jobs.items():
+            pipeline = f"{name}/{job}"
+            self.jenkins.add_multibranch(pipeline, repository, script)
+            (self.folder / f"{pipeline}.yaml").write_text(yaml.safe_dump({"pipeline": pipeline, **options}))
+        self._repositories[repository.full_name] = {"jobs": name, "quote_logs": True, **settings}
+        return repository
+
+    @contextmanager
+    def days_ago(self, days: float) -> Iterator[None]:
+        """Sets the stand-ins' clock back, so that what is done meanwhile becomes their history.
+
+        Builds that are started meanwhile have ended afterwards. No webhook or callback tells of any of it.
+        """
+        with self.github.lock:
+            self.github.advance()
+            self.github.send_webhooks = False
+            self.jenkins.send_callbacks = False
+            self._seconds_back = days * DAY
+            try:
+                yield
+            finally:
+                self._seconds_back = 0
+                self.github.advance()
+                self.github.send_webhooks = True
+                self.jenkins.send_callbacks = True
+
     def open(self) -> None:
-        self._stack.enter_context(self.server)
+        """Starts the bot. Raises OSError if it cannot listen."""
+        self.config_path.write_text(yaml.safe_dump(self._configuration()))
+        settings = load_settings(self.config_path, {})
+        database = self._stack.enter_context(closing(Database(settings.database)))
+        upgrade(database)
+        server = Server(settings, database, "127.0.0.1", self._port)
+        for blueprint in self.pages:
+            server.app.register_blueprint(blueprint)
+        self._stack.enter_context(server)
         threading.Thread(target=self._deliver, daemon=True).start()
 
-    def comment(self, pull: Pull, login: str, text: str) -> None:
+    def comment(self, pull: Pull, login: str, text: str) -> Comment:
         """Posts a comment in a later second than the last push or comment, which a decision must follow."""
-        pushed_at = pull.repository.git.commits[pull.head].time
-        latest = max([pushed_at, *(comment.updated_at for comment in pull.comments)])
-        time.sleep(max(0, int(latest) + 1 - self.github.timeline.now()))
-        self.github.comment(pull, login, text)
+        with self.github.lock:
+            pushed_at = pull.repository.git.commits[pull.head].time
+            latest = max([pushed_at, *(comment.updated_at for comment in pull.comments)])
+        time.sleep(max(0, int(latest) + 1 - time.time()))
+        return self.github.comment(pull, login, text)
 
-    def _add_projects(self) -> None:
-        gitmodules = f'[submodule "{SUBMODULE}"]\n\tpath = {SUBMODULE}\n\turl = {upstream.URL}\n'
-        files: dict[str, str | Submodule] = {".gitmodules": gitmodules}
-        self.main = self.github.add_repository(
-            "example/mxnet", files=files | {SUBMODULE: Submodule(self.releases["v1.1.2"])}
-        )
-        self.github.push_branch(self.main, "master", {SUBMODULE: Submodule(self.releases["v1.2.2"])})
-        self.github.grant(self.main, "committer")
-        self.site = self.github.add_repository("example/website")
-        script = Script(outcome=self._outcome, log_every=0.2, callbacks="snippet")
-        for job in JOBS:
-            self.jenkins.add_multibranch(f"mxnet-validation/{job}", self.main, script)
-        self.jenkins.add_multibranch("website/pages", self.site, script)
+    def _now(self) -> float:
+        return time.time() - self._seconds_back
 
-    def _add_kernels(self) -> None:
-        self.kernels = self.github.add_repository("example/kernels")
-        self.github.grant(self.kernels, "committer")
-        for job in KERNEL_JOBS:
-            script = Script(outcome=self._kernel_outcome, log_every=0.2, callbacks="snippet")
-            self.jenkins.add_multibranch(f"kernels/{job}", self.kernels, script)
-        self._build_history(self.kernels, [f"kernels/{job}" for job in KERNEL_JOBS])
-
-    def _build_history(self, repository: Repository, pipelines: Sequence[str]) -> None:
-        for number in range(numbers.BASE_RUNS):
-            self.github.push_branch(repository, "master", {"NEWS": f"Change {number}\n"})
-            for pipeline in pipelines:
-                self.jenkins.start_build(f"{pipeline}/master")
-
-    def _kernel_outcome(self, build: Build) -> Outcome:
-        if build.job.pull and self.plans.get((build.job.pull.number, build.job.lineage[-2])):
-            return self._outcome(build)
-        return Outcome(1 if build.job.pull else 0, artifacts=numbers.timings() | numbers.logits())
-
-    def _add_playground(self) -> None:
-        self.playground = self.github.add_repository("example/playground", files=changes.BASE_FILES)
-        self.github.grant(self.playground, "committer")
-        script = Script(on_start=self._build_change, log_every=1, callbacks="snippet")
-        for job in changes.JOBS:
-            self.jenkins.add_multibranch(f"playground/{job}", self.playground, script)
-        self._build_history(self.playground, [f"playground/{job}" for job in changes.JOBS])
-
-    def _build_change(self, build: Build) -> None:
-        job = build.job.lineage[-2]
-        commit = self.playground.git.commits[build.head or ""]
-        change = changes.with_message(commit.message)
-        outcome = change.outcomes.get(job, changes.JOBS[job][1])
-        self.jenkins.write_log(build, f"Checking out {commit.sha[:7]}: {commit.message}\n")
-        if job == change.hangs:
-            self.jenkins.during(build, 2 * self.pace, lambda: self.jenkins.hang(build))
-        else:
-            files = numbers.timings(**change.slows)
-            seconds = outcome.duration * self.pace if build.job.pull else 0
-            self.jenkins.during(
-                build,
-                seconds,
-                lambda: self.jenkins.finish(build, outcome.result, log=outcome.log, artifacts=files),
-            )
-
-    def _outcome(self, build: Build) -> Outcome:
-        assert build.job.parent is not None
-        plan = self.plans.get((build.job.pull.number if build.job.pull else 0, build.job.parent.name))
-        return plan.pop(0) if plan else UNPLANNED
-
-    def _write_configuration(self, folder: Path) -> Path:
-        pipelines: dict[str, dict[str, object]] = {f"mxnet-validation/{job}": {} for job in JOBS}
-        pipelines |= {f"playground/{job}": options for job, (options, _) in changes.JOBS.items()}
-        pipelines |= {f"kernels/{job}": options for job, options in KERNEL_JOBS.items()}
-        pipelines["website/pages"] = {}
-        for pipeline, options in pipelines.items():
-            path = folder / f"{pipeline}.yaml"
-            path.parent.mkdir(exist_ok=True)
-            path.write_text(yaml.safe_dump({"pipeline": pipeline} | options))
-        repositories: dict[str, dict[str, object]] = {
-            self.main.full_name: {"jobs": "mxnet-validation", "start": "comment"},
-            self.site.full_name: {"jobs": "website", "start": "jenkins"},
-            self.kernels.full_name: {"jobs": "kernels", "start": "bot"},
-            self.playground.full_name: {"jobs": "playground", "start": "bot", "admins": [ADMIN]},
-        }
+    def _configuration(self) -> dict[str, object]:
         github = self.github
         jenkins = self.jenkins
         configuration: dict[str, object] = {
@@ -180,16 +147,16 @@ class Stage:
                 "token": jenkins.token,
                 "callback_secret": jenkins.callback_secret,
             },
-            "repositories": {name: keys | {"quote_logs": True} for name, keys in repositories.items()},
+            "repositories": self._repositories,
             "watchdog": WATCHDOG,
-            "dependencies": {"mirrors": {upstream.URL: str(folder / "dnnl")}},
+            "dependencies": {"mirrors": self.mirrors},
+            "alerts": {"webhook_url": self.chat.url},
             "dashboard": {"public": True},
             "caps": dict.fromkeys(("replies", "replies_per_pull", "commands_per_pull"), 1000),
         }
         if self._database:
             configuration["database"] = self._database
-        (folder / "config.yaml").write_text(yaml.safe_dump(configuration))
-        return folder / "config.yaml"
+        return configuration
 
     def _deliver(self) -> None:
         while not self._closed.wait(0.02):
@@ -197,7 +164,12 @@ class Stage:
                 sender.requests.clear()  # nothing here reads the log, and --serve can run for days
                 for delivery in sender.take_deliveries():
                     with suppress(OSError):
-                        delivery.post(f"{self.server.url}/webhooks/{route}")
+                        delivery.post(f"{self.url}/webhooks/{route}", DELIVERY_SECONDS)
+
+
+def job_of(build: Build) -> str:
+    """Returns the name that the bot has for the build's job."""
+    return build.job.lineage[-2]
 
 
 def _free_port() -> int:

@@ -1,16 +1,17 @@
 """The chapters. Each has a pull request of its own, so they are played at once and told in turn."""
 
 import queue
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple
 
 from bot.demo import numbers
-from bot.demo.changes import FAILED_TEST
+from bot.demo.changes import BAD_PADDING
 from bot.demo.scene import DidNotHappen, Scene
-from bot.demo.stage import SUBMODULE, Stage
-from bot.sandbox.github import Pull, Submodule
+from bot.demo.sets import SUBMODULE, Sets
+from bot.sandbox.github import Pull
 from bot.sandbox.jenkins import Outcome
 
 LOST_AGENT = (
@@ -25,9 +26,17 @@ class Line(NamedTuple):
     text: str
 
 
-def comment_starts_builds(scene: Scene) -> None:
+class Chapter(NamedTuple):
+    title: str
+    act: Callable[[Scene, Sets], None]
+    pull: Pull
+
+
+Lines = queue.SimpleQueue[Line | None]  # None follows a chapter's last
+
+
+def comment_starts_builds(scene: Scene, sets: Sets) -> None:
     jobs = ["centos-cpu", "unix-gpu", "windows-gpu"]
-    scene.stage.plans |= {(scene.pull.number, job): [Outcome(1.5)] for job in jobs}
     scene.quote("Thanks", "Thanks", "These")
     scene.comment("stranger", "@mxnet-bot run ci [all]")
     scene.quote("Sorry", "@stranger", "\n")
@@ -36,8 +45,8 @@ def comment_starts_builds(scene: Scene) -> None:
     scene.until("exactly three builds", lambda: len(scene.builds()) == len(jobs))
 
 
-def hung_build(scene: Scene) -> None:
-    scene.stage.plans[scene.pull.number, "unix-cpu"] = [Outcome(3600), Outcome(1)]
+def hung_build(scene: Scene, sets: Sets) -> None:
+    sets.plan(scene.pull, "unix-cpu", Outcome(3600), Outcome(1))
     scene.comment("author", "@mxnet-bot run ci [unix-cpu]")
     scene.until("a build", scene.builds)
     scene.stage.jenkins.hang(scene.builds()[0])
@@ -45,15 +54,14 @@ def hung_build(scene: Scene) -> None:
     scene.until("a re-run that passes", lambda: scene.shows("unix-cpu", "success"))
 
 
-def push_that_started_nothing(scene: Scene) -> None:
-    scene.stage.plans[scene.pull.number, "pages"] = [Outcome(1.5)]
+def push_that_started_nothing(scene: Scene, sets: Sets) -> None:
     scene.tell("Jenkins", "should start `pages` by itself, but misses the push")
     scene.until("a build that the bot starts", lambda: scene.shows("pages", "success"))
 
 
-def failures(scene: Scene) -> None:
-    scene.stage.plans[scene.pull.number, "unix-gpu"] = [Outcome(1, "FAILURE", LOST_AGENT), Outcome(1)]
-    scene.stage.plans[scene.pull.number, "unix-cpu"] = [Outcome(2, "FAILURE", FAILED_TEST)]
+def failures(scene: Scene, sets: Sets) -> None:
+    sets.plan(scene.pull, "unix-gpu", Outcome(1, "FAILURE", LOST_AGENT), Outcome(1))
+    sets.plan(scene.pull, "unix-cpu", Outcome(2, "FAILURE", BAD_PADDING.line))
     scene.comment("author", "@mxnet-bot run ci [unix-cpu, unix-gpu]")
     scene.until("a re-run after the lost agent", lambda: scene.shows("unix-gpu", "success"))
     scene.until("the failing test's name", lambda: scene.shows("unix-cpu", "failure", "test_padding"))
@@ -61,17 +69,17 @@ def failures(scene: Scene) -> None:
     scene.until("no re-run of the failing test", lambda: len(scene.builds("unix-cpu")) == 1)
 
 
-def downgrade(scene: Scene) -> None:
+def downgrade(scene: Scene, sets: Sets) -> None:
     scene.tell("author", f"commits from a stale checkout, which moves {SUBMODULE} back")
     scene.until("a failed dependency check", lambda: scene.shows("dependencies", "failure", "v1.1.2"))
     scene.quote("v1.2.2", "### Dependencies", "<details>")
     scene.tell("author", "repairs it and pushes")
-    scene.stage.github.push(scene.pull, {SUBMODULE: Submodule(scene.stage.releases["v1.2.2"]), "op.cc": "//"})
+    scene.stage.github.push(scene.pull, sets.pinned("v1.2.2") | {"op.cc": "//"})
     scene.until("a green dependency check", lambda: scene.shows("dependencies", "success"))
     scene.quote("Resolved", "Resolved", "\n")
 
 
-def slowdown(scene: Scene) -> None:
+def slowdown(scene: Scene, sets: Sets) -> None:
     scene.until("a confirmed slowdown", lambda: scene.shows("benchmarks", "failure", "1 worse"))
     scene.until("exactly one re-run", lambda: len(scene.builds("cpu")) == 2)
     scene.quote("Regressions", "| Benchmark", "<details>")
@@ -79,59 +87,62 @@ def slowdown(scene: Scene) -> None:
     scene.until("the acceptance", lambda: scene.shows("benchmarks", "success", "committer"))
 
 
-def drifting_gpu(scene: Scene) -> None:
+def drifting_gpu(scene: Scene, sets: Sets) -> None:
     scene.until("the odd platform", lambda: scene.shows("outputs", "failure", "gpu-a10 is the odd one"))
     scene.quote("odd one", "| Verdict", "<details>")
 
 
-def _open_kernel_pull(stage: Stage, title: str, job: str, *archives: dict[str, str]) -> Pull:
-    """The job's next builds archive these files."""
-    with stage.github.lock:
-        pull = stage.github.open_pull(stage.kernels, title=title)
-        stage.plans[pull.number, job] = [Outcome(1, artifacts=files) for files in archives]
+def _open_kernel_pull(sets: Sets, title: str, job: str, *archives: dict[str, str]) -> Pull:
+    """Opens a pull request whose next builds of this job archive these files."""
+    with sets.stage.github.lock:
+        pull = sets.stage.github.open_pull(sets.kernels, title=title)
+        sets.plan(pull, job, *(Outcome(1, artifacts=files) for files in archives))
     return pull
 
 
-def play(stage: Stage) -> Iterator[Line]:
-    """Raises `DidNotHappen` where the bot fails its part."""
-    open_pull = partial(stage.github.open_pull, stage.main)
-    stale = {SUBMODULE: Submodule(stage.releases["v1.1.2"])}
+def _open_chapters(sets: Sets) -> list[Chapter]:
+    """Opens each chapter's pull request."""
+    github = sets.stage.github
+    open_pull = partial(github.open_pull, sets.main)
+    stale = open_pull(title="Add an operator", files=sets.pinned("v1.1.2"))
     slow = [numbers.timings(conv2d=1.6) | numbers.logits() for _ in range(2)]
-    chapters: list[tuple[str, Callable[[Scene], None], Pull]] = [
-        ("A comment starts builds", comment_starts_builds, open_pull(title="Fuse two operators")),
-        ("A downgrade: DNNL v1.2.2 to v1.1.2", downgrade, open_pull(title="Add an operator", files=stale)),
-        ("A lost agent and a failing test", failures, open_pull(title="Pad convolutions")),
-        ("A slowdown", slowdown, _open_kernel_pull(stage, "Copy before convolving", "cpu", *slow)),
-        (
-            "A drifting GPU",
-            drifting_gpu,
-            _open_kernel_pull(stage, "Allow TF32", "gpu-a10", numbers.logits(2e-3)),
-        ),
-        ("A push that started nothing", push_that_started_nothing, stage.github.open_pull(stage.site)),
-        ("A hung build", hung_build, open_pull(title="Prefetch batches")),
+    drifted = numbers.logits(2e-3)
+    return [
+        Chapter("A comment starts builds", comment_starts_builds, open_pull(title="Fuse two operators")),
+        Chapter("A downgrade: DNNL v1.2.2 to v1.1.2", downgrade, stale),
+        Chapter("A lost agent and a failing test", failures, open_pull(title="Pad convolutions")),
+        Chapter("A slowdown", slowdown, _open_kernel_pull(sets, "Copy before convolving", "cpu", *slow)),
+        Chapter("A drifting GPU", drifting_gpu, _open_kernel_pull(sets, "Allow TF32", "gpu-a10", drifted)),
+        Chapter("A push that started nothing", push_that_started_nothing, github.open_pull(sets.site)),
+        Chapter("A hung build", hung_build, open_pull(title="Prefetch batches")),
     ]
-    with ThreadPoolExecutor(len(chapters)) as pool:
+
+
+def play(sets: Sets) -> Generator[Line, None, None]:
+    """Yields the story's lines as they happen. Raises `DidNotHappen` where the bot fails its part."""
+    sets.build_history()
+    chapters = _open_chapters(sets)
+    with ThreadPoolExecutor(len(chapters)) as pool, ExitStack() as scenes:
         playing = []
-        for title, chapter, pull in chapters:
-            lines: queue.SimpleQueue[Line | None] = queue.SimpleQueue()
-            playing.append((lines, pool.submit(_perform, stage, title, chapter, pull, lines)))
+        for chapter in chapters:
+            lines: Lines = queue.SimpleQueue()
+            scene = Scene(sets.stage, chapter.pull, partial(_add_line, lines, chapter.title))
+            scenes.callback(scene.called_off.set)  # or Ctrl-C would wait for the story's end
+            playing.append((lines, pool.submit(_perform, chapter, scene, sets, lines)))
         for lines, outcome in playing:
             yield from iter(lines.get, None)
             outcome.result()
 
 
-def _perform(
-    stage: Stage,
-    title: str,
-    chapter: Callable[[Scene], None],
-    pull: Pull,
-    lines: queue.SimpleQueue[Line | None],
-) -> None:
-    scene = Scene(stage, pull, lambda speaker, text: lines.put(Line(title, speaker, text)))
+def _add_line(lines: Lines, chapter: str, speaker: str, text: str) -> None:
+    lines.put(Line(chapter, speaker, text))
+
+
+def _perform(chapter: Chapter, scene: Scene, sets: Sets, lines: Lines) -> None:
     try:
-        scene.tell("author", f"opens {pull.repository.full_name}#{pull.number}")
-        chapter(scene)
+        scene.tell("author", f"opens {chapter.pull.repository.full_name}#{chapter.pull.number}")
+        chapter.act(scene, sets)
     except DidNotHappen as missing:
-        raise DidNotHappen(f"{title}: waited in vain for {missing}") from None
+        raise DidNotHappen(f"{chapter.title}: waited in vain for {missing}") from None
     finally:
         lines.put(None)

@@ -3,7 +3,7 @@ from contextlib import ExitStack
 import pytest
 
 from bot.clock import ManualClock
-from tests.browser import browser, stage, visitor  # noqa: F401  (fixtures)
+from tests.browser import browser, playground, stage, visitor  # noqa: F401  (fixtures)
 from tests.dashboard.sample import Site
 
 

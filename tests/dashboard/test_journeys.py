@@ -15,11 +15,10 @@ def test_from_the_failed_pull_requests_to_a_log_and_back_to_the_playground(visit
     push(visitor, "A failing test")
     expect(visitor.locator("#check-unix-cpu")).to_contain_text("test_padding")
     open_link(visitor, "Dashboard")
-    open_link(visitor, "example/playground")
     visitor.get_by_label("State").select_option("failed")
     visitor.get_by_label("Cause").select_option("test")
     visitor.get_by_role("button", name="Find").click()
-    expect(visitor).to_have_url(re.compile("repository=example.*state=failed.*cause=test"))
+    expect(visitor).to_have_url(re.compile("state=failed.*cause=test"))
     open_link(visitor, "#100 Try the bot here")
     expect(visitor.locator("#builds")).to_contain_text("shapes (2, 3) != (2, 4)")
 

@@ -1,1 +1,1 @@
-from tests.browser import browser, stage, visitor  # noqa: F401  (fixtures)
+from tests.browser import browser, playground, stage, visitor  # noqa: F401  (fixtures)

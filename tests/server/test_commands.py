@@ -18,9 +18,9 @@ from bot.web.webhooks import LARGEST_BODY
 
 
 @contextmanager
-def started(*arguments):
+def started(*arguments, program=("-m", "bot")):
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "stderr": subprocess.STDOUT}
-    with subprocess.Popen([sys.executable, "-m", "bot", *arguments], text=True, **pipes) as process:
+    with subprocess.Popen([sys.executable, *program, *arguments], text=True, **pipes) as process:
         try:
             yield process
         finally:
@@ -58,17 +58,27 @@ def test_a_port_that_is_taken(world):
 
 def test_the_demo_plays_and_then_answers_comments():
     with started("demo", "--serve") as demo:
-        awaited(demo, "All of it happened")
-        page = awaited(demo, r"Your comments: (\S+)")[1]
+        page = awaited(demo, r"The playground is open already: (\S+)")[1]
+        assert awaited(demo, "All of it happened|.*cut short.*")[0] == "All of it happened"
         awaited(demo, "Ctrl-C")
         print("@mxnet-bot run ci [sanity]", file=demo.stdin, flush=True)
-        awaited(demo, "sanity #1 starts")
+        awaited(demo, "sanity #2 starts")
         requests.post(page, {"role": "stranger", "text": "@mxnet-bot run ci [all]\n<b>x</b>"}, timeout=60)
         awaited(demo, "Sorry")
         thread = requests.get(f"{page}/thread", timeout=60).text
         assert "Sorry" in thread and "&lt;b&gt;x" in thread
         demo.send_signal(signal.SIGTERM)
         assert demo.wait() == 0
+
+
+def test_the_playground_stays_open_when_the_story_runs_late():
+    impatient = "import runpy, bot.demo.scene as s; s.PATIENCE_SECONDS = 0; runpy.run_module('bot')"
+    with started("demo", "--serve", program=("-c", impatient)) as demo:
+        awaited(demo, "cut short.*waited in vain")
+        page = awaited(demo, r"Playground: (\S+)")[1]
+        assert "Push a commit" in requests.get(page, timeout=60).text
+        demo.send_signal(signal.SIGINT)
+        assert "Traceback" not in demo.stdout.read() and demo.wait() == 0
 
 
 @pytest.mark.parametrize("log_format", ["text", "json"])

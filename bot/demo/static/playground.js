@@ -1,4 +1,4 @@
-// Sends the forms without leaving the page, so that the visitor keeps their place and their role.
+// Sends the forms without leaving the page, and brings the result of each into view.
 import { refresh } from "../assets/refresh.js";
 
 const box = document.querySelector("textarea");
@@ -8,17 +8,24 @@ async function send(event) {
   const form = event.target;
   const body = new URLSearchParams(new FormData(form, event.submitter));
   const text = body.get("text");
-  if (text) box.value = ""; // at once, or a double click would post it twice
+  if (text) box.value = "";
   const response = await fetch(form.action, { method: "POST", body }).catch(() => null);
   if (text && !response?.ok) box.value ||= text;
   await refresh();
-  if (text) form.scrollIntoView({ block: "nearest" });
+  form.querySelector(".result")?.scrollIntoView({ block: "nearest", behavior: "smooth" });
 }
 
 document.addEventListener("submit", send);
+document.addEventListener("click", (event) => {
+  // The second click of a double click sends nothing, even if the page has been refreshed since the first.
+  if (event.detail > 1 && event.target.closest("button")) event.preventDefault();
+});
 document.querySelector(".suggestions")?.addEventListener("click", (event) => {
   box.value = event.target.closest("button")?.value ?? box.value;
   box.focus();
+});
+document.getElementById("role")?.addEventListener("change", (event) => {
+  document.cookie = `playground_role=${event.target.value}; path=/playground; samesite=strict`;
 });
 box?.addEventListener("keydown", (event) => {
   if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) box.form.requestSubmit();
