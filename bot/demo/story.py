@@ -37,7 +37,7 @@ Lines = queue.SimpleQueue[Line | None]  # None follows a chapter's last
 
 def comment_starts_builds(scene: Scene, sets: Sets) -> None:
     jobs = ["centos-cpu", "unix-gpu", "windows-gpu"]
-    scene.quote("Thanks", "Thanks", "These")
+    scene.quote("Thanks", "Thanks", "\n")
     scene.comment("stranger", "@mxnet-bot run ci [all]")
     scene.quote("Sorry", "@stranger", "\n")
     scene.comment("author", f"@mxnet-bot run ci [{', '.join(jobs)}]")
@@ -65,7 +65,7 @@ def failures(scene: Scene, sets: Sets) -> None:
     scene.comment("author", "@mxnet-bot run ci [unix-cpu, unix-gpu]")
     scene.until("a re-run after the lost agent", lambda: scene.shows("unix-gpu", "success"))
     scene.until("the failing test's name", lambda: scene.shows("unix-cpu", "failure", "test_padding"))
-    scene.quote("Failing tests", "```text", "<details>")
+    scene.quote("test_padding", "**", "Passed:")
     scene.until("no re-run of the failing test", lambda: len(scene.builds("unix-cpu")) == 1)
 
 
