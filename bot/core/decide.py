@@ -14,7 +14,7 @@ from bot.core.plan.rules import BLIND_STOP_RULES
 from bot.core.plan.wanted_starts import follow_problems, settle_wanted_starts, weigh_wanted_starts
 from bot.core.render.comments import CommentEdit, comment_edits
 from bot.core.render.concerns import Results, gather_results
-from bot.core.render.job_status import Verdict, job_verdicts
+from bot.core.render.job_status import job_verdicts
 from bot.core.render.merge_group import failure_report, with_final_reds, without_early_reds
 from bot.core.render.overall import overall_status, with_overall
 from bot.core.render.rows import job_rows
@@ -121,13 +121,14 @@ def conclude(turn: Turn, checks: Checks) -> Rendering:
     results = gather_results(turn, checks, verdicts)
     notify_author(turn, results)
     queue_replies(turn, results)
-    return render(turn, checks, verdicts)
+    return render(turn, checks, results)
 
 
-def render(turn: Situation, checks: Checks, verdicts: dict[str, Verdict]) -> Rendering:
+def render(turn: Situation, checks: Checks, results: Results) -> Rendering:
     """Works out the statuses, comments, rows and label that the pull request should have."""
+    verdicts = results.verdicts
     computed = with_overall(turn, verdicts, check_statuses(turn, checks))
-    edits, summary_waits = comment_edits(turn, checks, verdicts)
+    edits, summary_waits = comment_edits(turn, checks, results)
     rows = with_final_reds(turn, checks, verdicts, job_rows(turn, verdicts, computed))
     return Rendering(
         status_writes(turn, verdicts, computed), edits, rows, state_label_edit(turn), summary_waits

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.core import messages
-from bot.core.render.answer import judgement, opening
+from bot.core.render.answer import advice, judgement, opening
 from bot.core.render.comments import SUMMARY
 from bot.core.render.concerns import Concern, Results, needs_author, will_be_rerun
 from bot.core.render.failures import about_findings
@@ -56,7 +56,9 @@ def _queue(turn: Turn, kind: str, text: str, concerns: Sequence[Concern]) -> Non
     lines = [f"- {judgement(each)}{_detail(each)}.{about_findings(each)}" for each in concerns[:MOST_LISTED]]
     if concerns[MOST_LISTED:]:
         lines.append(f"- The summary has {len(concerns) - MOST_LISTED} more.")
-    body = "\n\n".join(filter(None, [text, "\n".join(lines)]))
+    of_checks = [concern for concern in concerns if concern.step == Step.FIX_OR_ACCEPT]
+    pointer = advice(turn, of_checks) if of_checks else ""
+    body = "\n\n".join(filter(None, [text, "\n".join(lines), pointer]))
     if not memory.notified:
         body = messages.reply(turn.pull.author, body)
     if any(concern.needs_author for concern in concerns):
@@ -111,8 +113,8 @@ def _is_news(turn: Situation, concern: Concern) -> bool:
     result = table.results.get(concern.name) if table else None
     if table is None or result is None or result.attempt_id != attempt.id:
         return turn.now - attempt.finished_at <= NEWS_FOR
-    advice = table.advice.get(concern.name)
-    was_excused = advice is not None and not needs_author(advice.whose, advice.step)
+    told = table.advice.get(concern.name)
+    was_excused = told is not None and not needs_author(told.whose, told.step)
     return was_excused or result.state == "success"
 
 

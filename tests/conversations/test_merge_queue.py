@@ -695,3 +695,14 @@ def test_a_failure_is_read_when_its_job_comes_back(world, name):
     world.wait(5 * MINUTE)
     world.edit_jobs(**{name: {"pipeline": "ci/gpu"}}).wait(MINUTE)
     assert states(world, group)["gpu"] == "failure"
+
+
+@pytest.mark.parametrize(
+    ("log", "answer"), [(AGENT_LOST, "**Nothing here is yours to fix"), ("no clue\n", "**You may have")]
+)
+def test_an_ejection_opens_with_whose_it_is(world, log, answer):
+    enqueue(start(world, watchdog={"retries": 0}))
+    group = enqueue(world)
+    finish(world, group, "FAILURE", log=log)
+    (text,) = explanations(world, group)
+    assert text.splitlines()[1].startswith(answer) and ("may be the cause" in text) == (log != AGENT_LOST)

@@ -1,7 +1,11 @@
 """`notify_author`: one mention at the first failure that needs the author, and news at the end."""
 
-import pytest
+import json
 
+import pytest
+from sqlalchemy import update
+
+from bot.store import schema
 from tests.conversations import archiving
 from tests.conversations.blame import end, failed_tests, on_master
 from tests.world import MINUTE
@@ -81,3 +85,18 @@ def test_turning_it_on_announces_no_failure_that_is_shown_already(world):
     world.restart(repositories={"org/project": NOTIFYING})
     builds_end(world, pull, lint=None)
     assert notices(world, pull) == [] and world.status(pull, "dependencies").state == "failure"
+
+
+def test_an_upgrade_neither_edits_a_summary_nor_announces_what_it_shows(world):
+    world.github.push_branch(world.repo, "master", {"requirements.txt": "numpy==1.26.4\n"})
+    pull = world.start(repository={"start": "bot"}).open_pull(files={"requirements.txt": "numpy==1.24.0\n"})
+    builds_end(world, pull, gpu=OWN)
+    memory = json.loads(world.rows("pulls")[0].memory)
+    summary = memory["standing_comments"]["summary"]
+    summary["table"] = {key: summary["table"][key] for key in ("head", "base", "results", "blame")}
+    with world.database.write() as connection:  # all that release 1.1.0 remembered of a summary
+        connection.execute(update(schema.pulls).values(memory=json.dumps(memory)))
+    edits = world.summary(pull).edits
+    world.restart(repositories={"org/project": NOTIFYING})
+    builds_end(world, pull, lint=None)
+    assert notices(world, pull) == [] and world.summary(pull).edits == edits

@@ -50,7 +50,7 @@ _ADVICE = {
     Step.FIX: "Push a fix.",
     Step.FIX_OR_RERUN: "Push a fix, or if your change cannot be the cause, {run}.",
     Step.RESOLVE_CONFLICT: "To resolve it, merge or rebase {base}.",
-    Step.FIX_OR_ACCEPT: "My comment on this check has the details, and says how a committer can accept it.",
+    Step.FIX_OR_ACCEPT: "My comment on the check has the details, and says how a committer can accept it.",
     Step.READ_CHECK: "It stays red until the cause is gone, or a committer accepts what it reports.",
     Step.RERUN: "To try again, {run}.",
     Step.RERUN_LATER: "Once that is over, {run}.",
@@ -73,7 +73,7 @@ def opening(turn: Situation, results: Results) -> str:
         return f"{_OPENINGS[own[0].whose]}: {_actions(turn, own)}."
     subject = "Nothing here" if _is_complete(turn, results) else "Nothing so far"
     if _has_unexcused_failure(turn, results):
-        action = _actions(turn, concerns) if concerns else "I am dealing with a build that stalled"
+        action = _actions(turn, concerns) if concerns else "a build stalled, and I stepped in"
         return f"{subject} is known to be yours to fix: {action}."
     if not concerns:
         return f"{subject} is yours to fix{_good_news(turn, results)}."
@@ -139,7 +139,7 @@ def _actions(turn: Situation, concerns: Sequence[Concern]) -> str:
         alike.setdefault(_READ_WHY if is_in_doubt else _ACTIONS[concern.step], []).append(concern)
     clauses = [_filled(turn, wording, group) for wording, group in alike.items()]
     if len(clauses) > MOST_ACTIONS:
-        clauses[MOST_ACTIONS - 1 :] = ["read about the rest in the summary"]
+        clauses[MOST_ACTIONS - 1 :] = ["read below about the rest"]
     has_commas = any(", " in clause for clause in clauses)
     return ("; also " if has_commas or clauses[2:] else ", and ").join(clauses)
 

@@ -11,7 +11,7 @@ from bot.core.blame.advice import FLAKY, blame_digest
 from bot.core.checks.check import Check, Section
 from bot.core.commands.listing import commands_with
 from bot.core.plan.rules import retry_cause
-from bot.core.render.concerns import CheckResult, Results, gather_results, will_be_rerun
+from bot.core.render.concerns import CheckResult, Results, will_be_rerun
 from bot.core.render.job_status import Verdict
 from bot.core.render.progress import awaits_diagnosis, checks_being_computed, is_finished
 from bot.core.render.summary import summary, welcome
@@ -38,14 +38,13 @@ class CommentEdit:
 
 
 def comment_edits(
-    turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapping[str, Verdict]
+    turn: Situation, checks: Sequence[Check[Any]], results: Results
 ) -> tuple[list[CommentEdit], bool]:
     """Returns the comments to write now, and whether an edit of the summary is owed but must wait."""
     if not turn.pull.is_open or turn.memory.merge_group:
         return [], False
     standing = turn.memory.standing_comments.get(SUMMARY, StandingComment())
-    results = gather_results(turn, checks, verdicts)
-    topics = _topics(turn, verdicts)
+    topics = _topics(turn, results.verdicts)
     table = _table(turn, results)
 
     owes_welcome = turn.memory.welcome and standing.written_at is None

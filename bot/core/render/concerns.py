@@ -103,8 +103,7 @@ def job_concern(turn: Situation, state: JobState, status: Status) -> Concern:
     if _has_conflict(state):
         cause = f"the pull request conflicts with {messages.branch(turn.pull.base)}"
         return concern(Whose.AUTHOR, Step.RESOLVE_CONFLICT, cause)
-    is_called_off = state.current is None or was_called_off(turn, state.job, state.current)
-    if is_called_off and not turn.memory.merge_group:  # a group's builds are stopped after its first red
+    if _was_cancelled(turn, state):
         return concern(Whose.NOBODY, Step.RUN_AFTER_ALL, "it was cancelled or aborted")
     if grounds := _excuse(turn, state):
         return concern(Whose.OTHERS, _step(turn, state), grounds)
@@ -161,6 +160,15 @@ def _check_concern(result: CheckResult) -> Concern:
         "the check failed" if is_failure else "the check could not verify this change",
         findings=result.findings,
     )
+
+
+def _was_cancelled(turn: Situation, state: JobState) -> bool:
+    """Whether the job is red only because it was called off, before or after it had a build."""
+    attempt = state.current
+    if attempt is None or attempt.stopped_as("closed"):
+        # A pipeline's own red ends a merge group, and the bot then stops the build that has failed.
+        return turn.memory.merge_group is None
+    return was_called_off(turn, state.job, attempt)
 
 
 def _has_conflict(state: JobState) -> bool:

@@ -37,11 +37,11 @@ _SHARED_LINES = {
 def failure_sections(turn: Situation, concerns: Sequence[Concern]) -> list[str]:
     """Words what is not green: the author's failures first, and last, folded, those of others."""
     sections = [_shared_line(turn, concerns, Step.RESOLVE_CONFLICT)]
-    folded = []
+    folded: list[str] = []
     for concern in concerns:
         if concern.step in _SHARED_LINES:
             continue
-        has_room = sum(map(len, sections + folded)) < DETAILS_BUDGET
+        has_room = sum(len(each) for each in sections + folded) < DETAILS_BUDGET
         details = f"{explanation_of(turn, concern)}\n\n{advice(turn, [concern])}"
         section = details if has_room else f"{judgement(concern)}."
         (folded if concern.whose == Whose.OTHERS else sections).append(section)

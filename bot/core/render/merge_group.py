@@ -50,12 +50,13 @@ def failure_report(turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapp
     if not sections:
         return _timeout_report(turn, turn.memory.merge_group)
     opening = f"CI did not pass in the merge queue, on {turn.pull.head[:7]}."
-    if ahead := turn.memory.merge_group.ahead:
+    has_red_check = len(sections) > len(concerns)
+    is_explained = not has_red_check and all(each.whose in (Whose.OTHERS, Whose.NOBODY) for each in concerns)
+    if (ahead := turn.memory.merge_group.ahead) and not is_explained:
         named = ", ".join(f"#{number}" for number in ahead[:MOST_NAMED])
         more = " and more" if ahead[MOST_NAMED:] else ""
         opening += f" That commit also holds {named}{more}, which may be the cause."
     shown = [each for at, each in enumerate(sections) if sum(map(len, sections[:at])) < DETAILS_BUDGET]
-    has_red_check = len(sections) > len(concerns)
     return "\n\n".join([f"{_answer(concerns, has_red_check)} {opening}", *shown])
 
 
@@ -69,7 +70,7 @@ def _answer(concerns: Sequence[Concern], has_red_check: bool) -> str:
         return f"**You may have something to fix: read what failed before you {again}.**"
     if any(concern.step in _WAITS_FOR_THE_BASE for concern in concerns):
         return f"**Nothing here is yours to fix: once the base branch is repaired, {again}.**"
-    return f"**Nothing here is yours to fix: if GitHub has removed it, {again}.**"
+    return f"**Nothing here is yours to fix: {again}, if GitHub has removed it.**"
 
 
 def with_final_reds(

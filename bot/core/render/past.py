@@ -6,6 +6,7 @@ All of it is in the past tense, so none of it goes stale.
 from bot.core import messages
 from bot.core.blame.advice import BASE_FIX, FLAKY, INFRASTRUCTURE
 from bot.core.quarantine import QUARANTINE
+from bot.core.render.concerns import will_be_rerun
 from bot.core.track.job_state import JobState, derive, diagnosis_of
 from bot.core.track.stalls import stall_case
 from bot.core.turn import Situation
@@ -52,7 +53,8 @@ def _events_of(turn: Situation, state: JobState) -> list[str]:
             events.append(f"I ran {name} again to confirm a suspected {attempt.trigger.retry_of}.")
     current = state.current
     if current and current.live and (stall := stall_words(state.job, current)):
-        events.append(f"{link(name, current.url)} {stall}, so I told Jenkins to stop it.")
+        purpose = ", in order to run it again" if will_be_rerun(state) else ""
+        events.append(f"{link(name, current.url)} {stall}, so I told Jenkins to stop it{purpose}.")
     if current and current.end.unreported:
         events.append(f"{link(name, current.url)} left its result unreported, so I posted it.")
     return events
