@@ -86,6 +86,7 @@ class ShownTable:
     checks: dict[str, ShownCheck] = field(default_factory=dict)  # by name
     has_nothing_to_fix: bool = False
     is_final: bool = False  # all jobs had ended, so no later edit will add a red check anyway
+    expected: dict[str, list[int]] = field(default_factory=dict)  # the breakages that a run will meet, by job
 
     def is_true_of(self, present: "ShownTable") -> bool:
         """Whether all that it shows is still true. A pass that it does not show makes no difference."""
@@ -96,6 +97,7 @@ class ShownTable:
             and self.blame.items() <= present.blame.items()
             and self.advice.items() <= present.advice.items()
             and self.checks.items() <= present.checks.items()
+            and self.expected.items() <= present.expected.items()
             and (present.has_nothing_to_fix or not self.has_nothing_to_fix)
             and (red_checks <= self.checks.keys() or not self.is_final)
         )

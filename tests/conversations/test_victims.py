@@ -1,6 +1,6 @@
 """Pull requests whose failure is, or only looks like, that of their base branch."""
 
-from tests.conversations.blame import GPU, QUOTING, end, failed_tests, on_master, ran, said
+from tests.conversations.blame import GPU, QUOTING, end, failed_tests, on_master, ran, said, started
 from tests.conversations.test_flakes import FLAKE, learn
 
 BROKEN = failed_tests("test_a")
@@ -107,3 +107,43 @@ def test_a_failure_on_top_of_the_repair_is_not_put_down_to_the_old_red_build(wor
     ran(world, None, "bob")
     pull = ran(world, BROKEN, "cy", files={"tests/test_net.py": "stricter\n"})
     assert "also fails" not in said(world, pull) and len(world.builds(pull, "gpu")) == 1
+
+
+def test_a_run_into_a_known_breakage_starts_and_is_told_what_to_expect(world):
+    on_master(world.start(GPU))
+    for _ in range(2):
+        land(world)
+        on_master(world, failed_tests("test_login[hunter2]"))
+    pull = started(world)
+    world.wait(35)
+    body = world.summary(pull).body
+    assert world.running(pull) == ["gpu"] and "Expect that job to fail here" in body
+    assert "test_login" in body and "hunter2" not in body
+    end(world, world.build(pull, "gpu"))
+    assert "Expect" not in world.summary(pull).body
+
+
+def test_nothing_is_expected_of_an_unconfirmed_failure_or_of_a_build_from_before_it(world):
+    on_master(world.start(GPU))
+    early = started(world)
+    world.wait(10)
+    land(world)
+    on_master(world, BROKEN)
+    late = started(world, "bob")
+    world.wait(35)
+    assert not any("Expect" in each.body for each in world.comments(late, "summary"))
+    on_master(world, BROKEN)
+    assert "Expect that job" in world.summary(late).body
+    assert not any("Expect" in each.body for each in world.comments(early, "summary"))
+
+
+def test_a_build_that_nobody_asked_for_gets_no_comment_on_the_breakage(world):
+    on_master(
+        world.start(GPU, repository={"start": "bot", "overall_context": "all", "freeze_on_broken_base": True})
+    )
+    land(world)
+    on_master(world, "src/b.cc:3:5: error: 'x' was not declared in this scope\n")
+    pull = world.open_pull()
+    world.wait(60)
+    assert world.running(pull) == ["gpu"]
+    assert not any("Expect" in each.body for each in world.comments(pull, "summary"))

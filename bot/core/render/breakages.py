@@ -76,7 +76,7 @@ def revert_command(suspect: Suspect) -> str:
 def culprit_comment(branch: str, suspect: Suspect, failures: Failures, quotes_logs: bool) -> str:
     """Words the comment for the pull request that is the only suspect of these failures."""
     first = failures[0]
-    names = list(dict.fromkeys(code(_shown_name(each, quotes_logs)) for each in failures))
+    names = list(dict.fromkeys(code(shown_name(each, quotes_logs)) for each in failures))
     jobs = [code(job) for job in dict.fromkeys(each.job for each in failures)]
     lines = [
         f"@{suspect.author} This pull request appears to have broken {code(branch)}. "
@@ -112,7 +112,7 @@ def _in_build(probe: Probe, branch: str) -> str:
     return f"on {probe.commit[:7]} in {link('a build', probe.url)} {whose}"
 
 
-def _shown_name(failure: BaseFailure, quotes_logs: bool) -> str:
+def shown_name(failure: BaseFailure, quotes_logs: bool) -> str:
     """Returns a failure's name as everybody who can read the repository may see it."""
     if quotes_logs:
         return failure.name

@@ -12,6 +12,7 @@ from bot.core.checks.check import Check, Section
 from bot.core.commands.listing import commands_with
 from bot.core.plan.rules import retry_cause
 from bot.core.render.concerns import CheckResult, Results, will_be_rerun
+from bot.core.render.expectations import expected_failures
 from bot.core.render.job_status import Verdict
 from bot.core.render.progress import awaits_diagnosis, checks_being_computed, is_finished
 from bot.core.render.summary import summary, welcome
@@ -115,6 +116,9 @@ def _table(turn: Situation, results: Results) -> ShownTable:
         checks,
         has_nothing_to_fix=not results.needs_author,
         is_final=is_finished(turn),
+        expected={
+            job: sorted({each.breakage for each in found}) for job, found in expected_failures(turn).items()
+        },
     )
 
 
@@ -145,6 +149,7 @@ def _topics(turn: Situation, verdicts: Mapping[str, Verdict]) -> list[str]:
             topics.append(f"{name} {state.current.id} explained")
         if name in verdicts and verdicts[name].stall and not state.attempts:
             topics.append(f"{name} {turn.pull.head} {verdicts[name].stall}")
+    topics += [f"{name} {turn.pull.head} meets a breakage" for name in expected_failures(turn)]
     if is_finished(turn):
         results = [f"{state.job.name} {state.current.id}" for state in states if state.current]
         topics.append("finished " + " ".join(results))

@@ -11,6 +11,7 @@ from bot.core.commands.inform import manual
 from bot.core.commands.spec import CommandSpec
 from bot.core.render.answer import opening
 from bot.core.render.concerns import Results, was_called_off
+from bot.core.render.expectations import expectation
 from bot.core.render.failures import failure_sections
 from bot.core.render.job_table import bases_tested
 from bot.core.render.past import past_events
@@ -43,6 +44,7 @@ def summary(
     ]
     paragraphs = [
         f"**{opening(turn, results)}**",
+        expectation(turn),
         *failure_sections(turn, results.concerns),
         *_greens(turn, results),
         _without_result(turn, results),

@@ -50,7 +50,15 @@ class LeasedTurn:
         """
         turn = self.turn
         pull = turn.memory.pull
-        if pull is None or not pull.is_open or not turn.repository.freeze_on_broken_base:
+        jobs = turn.memory.jobs.values()
+        has_commanded_run = any(
+            job.wanted or any(each.origin == "command" for each in job.live) for job in jobs
+        )
+        if (
+            pull is None
+            or not pull.is_open
+            or not (turn.repository.freeze_on_broken_base or has_commanded_run)
+        ):
             return
         with self.bot.database.read() as connection:
             base = freezes.broken_base(connection, self.stored.project.id, pull.base)
