@@ -13,16 +13,20 @@ PATHS = (
     "/?page=999",
     "/?search=onnx",
     "/?state=failed",
+    "/?state=passed",
+    "/attention",
+    "/branches",
     "/stalls",
     "/jobs",
     "/jobs?days=7",
     "/builds",
     "/builds?job=edge&outcome=failed",
+    "/builds?number=10",
     "/flaky",
-    f"/pulls/{REPOSITORY}/7",
+    f"/pulls/{REPOSITORY}/10",
     "/metrics",
 )
-RUNS = 31
+RUNS = 11
 
 
 def milliseconds(site: Site, path: str) -> float:
@@ -36,8 +40,10 @@ def milliseconds(site: Site, path: str) -> float:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         sites = [Site(f"sqlite:///{folder}/{pulls}.db", ManualClock()) for pulls, _ in SIZES]
-        for site, size in zip(sites, SIZES, strict=True):
-            site.fill(*size)
+        for site, (pulls, builds) in zip(sites, SIZES, strict=True):
+            site.fill(pulls, builds)
+            site.fill_merge_queue(pulls)
+            site.fill_branch(pulls // 10)
         print(f"Median processor time of {RUNS} requests, with (open pull requests, builds) of {SIZES}")
         for path in PATHS:
             pairs = [[milliseconds(site, path) for site in sites] for _ in range(RUNS)]

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
+from bot.model.breakages import BaseFailure
 from bot.model.builds import tells_of_conflict
 from bot.model.diagnosis import BadAgent, Diagnosis
 from bot.triage.result import BranchFailure, Explanation
@@ -116,6 +117,13 @@ def public_explanation(explanation: Explanation) -> Explanation:
         log_url=explanation.log_url,
         seeds=explanation.seeds,
     )
+
+
+def public_base_failure(failure: BaseFailure) -> BaseFailure:
+    """Returns a base branch's failure with a test's public name, or with the reason in place of an error."""
+    reason = public_reason(failure.cause, failure.reason)
+    name = (without_parameters(failure.name) or UNNAMED_TEST) if failure.kind == "test" else reason
+    return replace(failure, name=name, reason=reason, error=public_error(failure.error))
 
 
 def public_reason(cause: str, reason: str) -> str:

@@ -19,7 +19,7 @@ tests/test_auth.py:41: PermissionError
 FAILED tests/test_auth.py::test_login[{SECRET}] - PermissionError: {SECRET} was not accepted
 """
 COMPILER = f"src/keys.cc:12:3: error: '{SECRET}' was not declared in this scope\n"
-PAGES = ("/", "/stalls", "/jobs", "/builds", "/flaky", "/attention", "/metrics")
+PAGES = ("/", "/stalls", "/jobs", "/builds", "/flaky", "/attention", "/branches", "/metrics")
 
 
 def in_public(world):

@@ -10,19 +10,21 @@ from markupsafe import Markup
 from prometheus_client.parser import text_string_to_metric_families
 from sqlalchemy import insert, update
 
+from bot.model.breakages import BaseFailure, BranchCommit, Probe, Suspect
 from bot.model.diagnosis import Diagnosis
 from bot.model.pulls import Identity
 from bot.service.runtime.context import Bot
 from bot.settings.schema import Settings
-from bot.store import repositories, schema
+from bot.store import breakages, repositories, schema
 from bot.store.database import Database
 from bot.store.encoding import DIAGNOSIS
+from bot.store.merge_groups import FIRST_NUMBER
 from bot.store.upgrade import upgrade
 from bot.triage.result import Explanation
 from bot.web.dashboard import register
 
 REPOSITORY = "acme/widgets"
-PAGES = ("/", "/stalls", "/jobs", "/builds", "/flaky", f"/pulls/{REPOSITORY}/1", "/attention")
+PAGES = ("/", "/stalls", "/jobs", "/builds", "/flaky", f"/pulls/{REPOSITORY}/1", "/attention", "/branches")
 JOBS = (
     "sanity centos-cpu centos-gpu clang edge miscellaneous unix-cpu unix-gpu website windows-cpu windows-gpu"
 )
@@ -43,6 +45,7 @@ FAILED = {"state": "failure", "description": "1 test failed", "cause": "test", "
 ERROR = {"state": "error", "description": "Cancelled by maintainer"}
 RUNNING = {"state": "pending", "description": "Running", "live": True}
 WAITING = {"state": "pending", "description": "Starts after sanity"}
+UNAPPROVED = {"state": "pending", "description": "Needs approval", "awaits_approval": True}
 HELD = {"state": "pending", "description": "Delayed: waiting its turn in a backlog", "hold": "drain"}
 SILENT = {"state": "error", "description": "Stalled, silent for 45 min: stopped", "stall": "silent"}
 QUEUED = RUNNING | {"description": "Stalled, waiting over 30 min: no GPU agent is online", "stall": "waiting"}
@@ -131,10 +134,45 @@ class Site:
         outage = {"kind": "outage", "text": "Jenkins cannot be reached"}
         self.add("incidents", outage | {"started_at": now - 90_000, "ended_at": now - 89_000})
 
+    def fill_merge_queue(self, pulls):
+        """Every tenth pull request has had a group, and a fifth of those have failed."""
+        for place, number in enumerate(range(10, pulls + 1, 10)):
+            branch = f"gh-readonly-queue/main/pr-{number}-c0ffee1"
+            link = {"queue_branch": branch, "queued_pull": number, "queued_head": "c0ffee1" * 5}
+            self.add("pulls", self.pull(FIRST_NUMBER + place, is_open=False, **link))
+            self.add("pull_jobs", self.job(FIRST_NUMBER + place, "edge", PASSED if place % 5 else FAILED))
+
+    def fill_branch(self, commits):
+        """Every job has built each commit of `main`. A test flakes, and the last three are broken."""
+        line = [
+            BranchCommit(f"{n:07x}" * 5, title=TITLES[n % 9], author="ann", pull=n + 1)
+            for n in range(commits)
+        ]
+        rows = []
+        for place, commit in enumerate(line):
+            for job in self.jobs:
+                is_red = job == "edge" and (place % 7 == 0 or place >= commits - 3)
+                facts = {"commit": commit.commit, "started_at": self.clock() - 1800 * (commits - place)}
+                facts |= {"id": 10**6 + len(rows), "result": "FAILURE" if is_red else "SUCCESS"}
+                rows.append(self.build(0, job, pipeline=job, branch="main", build=place + 1, **facts))
+        self.add("builds", *rows)
+        red = [row for row in rows if row["result"] == "FAILURE"]
+        self.add("failed_tests", *({"build_id": row["id"], "name": TESTS[0]} for row in red))
+        failed = tuple(Probe(row["id"], 0, row["commit"], row["url"], row["started_at"]) for row in red[-3:])
+        suspect = Suspect(commits - 2, "ann", line[-3].title, (line[-3].commit,))
+        facts = ("edge", "test", TESTS[0], "test", "tests failed", "AssertionError", failed[-1].url, failed)
+        failure = BaseFailure(
+            *facts, failed[0].commit, confirmed=True, suspects=(suspect,), since=self.clock()
+        )
+        with self.database.write() as connection:
+            breakages.save(connection, 1, "main", breakages.FollowedBranch(0, line, [failure]))
+
     def _job_rows(self, chance, number):
         states = (PASSED, FAILED, ERROR, RUNNING, HELD, SILENT, QUEUED)
         weights = (40, 2, 1, 50, 3, 1, 1) if number % 3 == 0 else (90, 6, 1, 0, 0, 0.5, 0)
         chosen = [PASSED, *chance.choices(states, weights, k=len(self.jobs) - 1)]
+        if number % 25 == 0:
+            chosen = [UNAPPROVED] * len(self.jobs)
         if number % 8 == 0:
             chosen = [RUNNING] + [WAITING] * (len(self.jobs) - 1)
         for job, state in zip([*self.jobs, "(dependencies)"], [*chosen, PASSED], strict=True):
@@ -154,6 +192,7 @@ class Site:
             duration=(500 + 450 * place) * (chance.uniform(0.2, 1) if cause else chance.gauss(1, 0.08)),
             queued_for=chance.expovariate(1 / (20 + 25 * place)),
             cause=cause,
+            stopped="silent" if cause == "timeout" else "",
             diagnosis=diagnosis(cause, *lines) if cause else "",
             flaky=bool(cause) and chance.random() < 0.3,
         )

@@ -1,35 +1,14 @@
 """The pages in headless Chromium, served on loopback."""
 
-import threading
-
 import pytest
 from playwright.sync_api import expect
 from werkzeug.middleware.dispatcher import DispatcherMiddleware
-from werkzeug.serving import make_server
 
 from bot.web.dashboard.rendering import REFRESH_SECONDS
 from tests.browser import FAINT_TEXT, PHONE
 from tests.dashboard.sample import JOBS, PAGES
 
 MANY_JOBS = " ".join(f"integration_tests_{number}" for number in range(30))
-
-
-@pytest.fixture
-def visit(browser):
-    opened = []
-
-    def start(app, **options):
-        server = make_server("127.0.0.1", 0, app, threaded=True)
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        page = browser.new_page(base_url=f"http://127.0.0.1:{server.port}", **options)
-        page.clock.install()
-        opened.append((server, page))
-        return page
-
-    yield start
-    for server, page in opened:
-        page.close()
-        server.shutdown()
 
 
 def let_it_refresh(page):
@@ -44,6 +23,8 @@ def let_it_refresh(page):
 def test_pages_fit_are_legible_and_load_nothing_foreign(make_site, visit, width, scheme, jobs):
     site = make_site(jobs=jobs)
     site.fill(12, 150)
+    site.fill_merge_queue(12)
+    site.fill_branch(9)
     site.add("pulls", site.pull(13, title="W" * 256))
     site.add("incidents", {"open_key": "jenkins", "text": "x" * 400, "started_at": site.clock()})
     site.add("pauses", {"job": "*", "actor": "operator", "at": site.clock()})
@@ -152,3 +133,37 @@ def test_it_can_be_used_under_a_path(site, visit):
     expect(page.get_by_label("Pause refresh")).to_be_visible()
     page.get_by_role("link", name="Jobs", exact=True).click()
     expect(page).to_have_url("/ci/bot/jobs")
+
+
+@pytest.mark.parametrize("jobs", [JOBS, MANY_JOBS], ids=["the page scrolls", "the grid scrolls"])
+def test_a_row_that_moves_to_the_top_does_not_take_the_reader_along(make_site, visit, jobs):
+    site = make_site(jobs=jobs)
+    site.fill(45, 1)
+    page = visit(site.app, viewport={"width": 1280, "height": 600})
+    page.goto("/")
+    read = page.locator("tr[id$='/10']")
+    read.evaluate("row => row.scrollIntoView({block: 'center'})")
+    before = read.bounding_box()["y"]
+    with site.database.write() as connection:  # these are the highest rows in view
+        connection.exec_driver_sql("UPDATE pulls SET updated_at = 9e9 WHERE number BETWEEN 15 AND 19")
+    let_it_refresh(page)
+    expect(page.locator(".grid .number").first).to_have_text("#19")
+    assert read.bounding_box()["y"] == pytest.approx(before, abs=2)
+
+
+def test_on_a_phone_every_tab_shows_and_banners_leave_room_for_the_page(make_site, visit):
+    site = make_site(shadow=True)
+    site.fill(3, 1)
+    outage = {"text": "Jenkins cannot be reached. " * 8, "started_at": site.clock()}
+    site.add("incidents", *(outage | {"open_key": str(each)} for each in range(4)))
+    site.add("pauses", {"job": "*", "actor": "operator", "at": site.clock()})
+    page = visit(site.app, viewport=PHONE)
+    page.goto("/")
+    for tab in page.get_by_label("Pages").get_by_role("link").all():
+        expect(tab).to_be_in_viewport(ratio=1)
+    expect(page.locator(".grid tbody th").first).to_be_in_viewport(ratio=1)
+    page.get_by_text("5 more").click()
+    site.add("pulls", site.pull(4, title="Just arrived"))
+    let_it_refresh(page)
+    expect(page.get_by_text("Just arrived")).to_be_attached()
+    expect(page.get_by_text("Shadow mode")).to_be_visible()

@@ -32,6 +32,7 @@ def test_a_new_bot_has_something_to_say_on_every_page(site):
         "No test has",
         "nothing to report",
         "Nothing needs attention",
+        "has seen no build of a base branch",
     )
     for path, sentence in zip(PAGES, said, strict=True):
         assert sentence in words(site.get(path))

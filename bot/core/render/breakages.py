@@ -114,11 +114,7 @@ def _in_build(probe: Probe, branch: str) -> str:
 
 def shown_name(failure: BaseFailure, quotes_logs: bool) -> str:
     """Returns a failure's name as everybody who can read the repository may see it."""
-    if quotes_logs:
-        return failure.name
-    if failure.kind == "test":
-        return withholding.without_parameters(failure.name) or withholding.UNNAMED_TEST
-    return withholding.public_reason(failure.cause, failure.reason)
+    return failure.name if quotes_logs else withholding.public_base_failure(failure).name
 
 
 def _with_author(suspect: Suspect) -> str:

@@ -2,7 +2,6 @@
 
 from bot.core.render.overall import OVERALL
 from bot.store import approvals, history, queue_reports, reports
-from bot.store.red_branches import red_branches
 from bot.store.schema import builds, pull_jobs
 from bot.web.dashboard.view import View
 
@@ -26,7 +25,7 @@ def attention(view: View) -> str:
 
     return view.render(
         "attention.html",
-        branches=red_branches(connection, names),
+        branches=view.broken_branches(),
         ejected=ejected,
         groups=queue_reports.groups_of(connection, names, ejected.items),
         stalls=reports.stalls(connection, names, ROWS_SHOWN),

@@ -8,7 +8,6 @@ from werkzeug import Response
 
 from bot.store import approvals, reports
 from bot.store.queue_reports import groups_of, with_a_group_job
-from bot.store.red_branches import red_branches
 from bot.store.reports import Condition, PullReport
 from bot.store.schema import pull_jobs
 from bot.triage.result import Cause
@@ -27,7 +26,7 @@ STATES: dict[str, tuple[str, Condition]] = {
     "waiting": ("Not started", (_JOB.state == "pending") & ~_JOB.live),
     "held": ("Held", reports.IS_HELD),
     "stalled": ("Stalled", reports.IS_STALLED),
-    "approval": ("Needs approval", _JOB.awaits_approval),
+    "approval": ("Awaiting approval", _JOB.awaits_approval),
     "passed": ("Passed", (_JOB.state == "success") & ~_JOB.skipped & ~_JOB.overridden),
     "skipped": ("Skipped", _JOB.skipped),
     "overridden": ("Overridden", _JOB.overridden),
@@ -118,7 +117,7 @@ def _counts(view: View) -> dict[str, object]:
     return {
         "live": reports.count_with_a_job(connection, names, _JOB.live),
         "unapproved": approvals.waiting(connection, names, 0).total if uses_approval else None,
-        "branches": red_branches(connection, names),
+        "branches": view.broken_branches(),
         "stalls": reports.stalls(connection, names, STALLS_SHOWN),
         "held": reports.held_starts(connection, names, 0).total,
     }

@@ -17,6 +17,7 @@ from bot.triage.result import Cause
 from bot.web.dashboard import comparison, grid, query
 from bot.web.dashboard.attention import attention
 from bot.web.dashboard.benchmarks import benchmarks
+from bot.web.dashboard.branches import branches
 from bot.web.dashboard.metrics import LASTING_STALLS
 from bot.web.dashboard.pull_request import pull_request
 from bot.web.dashboard.rendering import utc
@@ -164,6 +165,7 @@ def single_test(view: View, owner: str, name: str) -> str:
 PAGES: dict[str, tuple[str, Callable[..., ResponseReturnValue], str]] = {
     "overview": ("/", grid.overview, "Pull requests"),
     "attention": ("/attention", attention, "Attention"),
+    "branches": ("/branches", branches, "Branches"),
     "stalls": ("/stalls", stalls, "Stalls"),
     "jobs": ("/jobs", jobs, "Jobs"),
     "builds": ("/builds", past_builds, "Builds"),

@@ -24,7 +24,7 @@ STATE_LABELS = {
     "waiting": "Not started",
     "held": "Held",
     "stalled": "Stalled",
-    "approval": "Needs approval",
+    "approval": "Awaiting approval",
     "skipped": "Skipped",
     "overridden": "Overridden",
 }

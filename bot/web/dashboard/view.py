@@ -6,7 +6,8 @@ from sqlalchemy import Connection, select
 
 from bot.service.checks.listing import CHECKS
 from bot.settings.schema import Settings
-from bot.store import incidents, reports
+from bot.store import branch_reports, incidents, reports
+from bot.store.branch_reports import BranchReport
 from bot.store.repositories import Project
 from bot.store.schema import pulls
 from bot.web.dashboard import query
@@ -35,6 +36,10 @@ class View:
         checks = (each for each in CHECKS if each.applies(self.settings, project.config))
         jobs = {name: name for name in project.config.jobs}
         return jobs | {each.row: each.name for each in checks if each.context(self.settings)}
+
+    def broken_branches(self) -> list[BranchReport]:
+        """Returns the base branches that have a confirmed failure."""
+        return [each for each in branch_reports.branches(self.connection, self.chosen) if each.broken_jobs]
 
     def web_address(self, project: Project) -> str:
         """Returns the repository's address on GitHub, which the bot knows only from its pull requests."""

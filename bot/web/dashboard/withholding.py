@@ -8,9 +8,9 @@ from bot.model import withholding
 from bot.model.orders import JobRow
 from bot.model.quarantine import public_name
 from bot.settings.schema import Settings
+from bot.store.branch_reports import BranchReport, Range
 from bot.store.flaky_reports import FailureReport, QuarantineReport
 from bot.store.history import BuildReport, Flaky
-from bot.store.red_branches import RedBranch
 from bot.store.reports import Incident, JobReport, Page, PullReport, TimelineEntry
 from bot.web.dashboard.query import Paged
 
@@ -45,10 +45,8 @@ def without_log_text(value: object, withheld: Collection[str]) -> object:
             )
         case QuarantineReport():
             return replace(value, quarantine=replace(value.quarantine, test=public_name(value.quarantine)))
-        case RedBranch():
-            tests = withholding.public_test_names(value.tests).values()
-            reason = withholding.public_reason(value.cause, value.reason)
-            return replace(value, tests=tuple(tests), reason=reason, failures=())
+        case BranchReport():
+            return replace(value, ranges=[_public_range(each) for each in value.ranges])
         case PullReport():
             return replace(value, jobs={job: _public_row(row) for job, row in value.jobs.items()})
         case JobReport():
@@ -58,6 +56,10 @@ def without_log_text(value: object, withheld: Collection[str]) -> object:
         case Incident() | TimelineEntry():
             return replace(value, text=withholding.public_sentence(value.text))
     return value
+
+
+def _public_range(found: Range) -> Range:
+    return replace(found, failures=tuple(map(withholding.public_base_failure, found.failures)))
 
 
 def _public_row(row: JobRow) -> JobRow:

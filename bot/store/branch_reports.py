@@ -1,0 +1,158 @@
+"""The read-only report on a base branch: its open failures, and its recent commits by job."""
+
+from collections import defaultdict
+from collections.abc import Collection, Sequence
+from dataclasses import dataclass
+from typing import Any, Literal, get_args
+
+from sqlalchemy import Connection, Row, select
+
+from bot.core.blame.flakes import WITNESS_COUNTS_FOR, is_known_flaky
+from bot.model.breakages import BaseFailure, BranchCommit, Suspect
+from bot.settings.schema import Job
+from bot.store import breakages, failures, freezes
+from bot.store.repositories import Project
+from bot.store.schema import builds, failed_tests
+
+MOST_COMMITS = 30
+MOST_BUILDS = 100  # of one job, among which those of these commits are sought
+
+# What a commit's builds of one job show. Of several, the first in this order is the commit's.
+Finding = Literal["broken", "live", "unconfirmed", "flaky", "passed", "error"]
+
+
+@dataclass(frozen=True)
+class Range:
+    """Open failures that began between the same commits, and have the same suspects."""
+
+    repository: str
+    failures: tuple[BaseFailure, ...]
+
+    @property
+    def first(self) -> BaseFailure:
+        """Returns the failure that was seen first. Its range and suspects are those of all."""
+        return self.failures[0]
+
+
+@dataclass(frozen=True)
+class BranchReport:
+    """What fails on a base branch now."""
+
+    repository: str
+    name: str
+    ranges: list[Range]  # the confirmed ones first
+    broken_jobs: list[str]
+    is_frozen: bool
+
+
+@dataclass(frozen=True)
+class Cell:
+    finding: Finding
+    build: int  # that shows it
+    url: str
+
+
+@dataclass(frozen=True)
+class CommitReport:
+    """A commit of a base branch, with what each job's builds of it show."""
+
+    commit: BranchCommit
+    cells: dict[str, Cell]  # by job
+    blame: Literal["", "suspect", "culprit"]  # for a failure that is open
+
+
+def branches(connection: Connection, projects: Sequence[Project]) -> list[BranchReport]:
+    """Reports on each base branch that Jenkins builds. A repository's default branch is its first."""
+    found = []
+    for project in projects:
+        names = [name for _, name in breakages.branches(connection, [project.id])]
+        frozen = {each.branch for each in freezes.frozen_branches(connection, project)}
+        for name in sorted(names, key=lambda name: name != project.default_branch):
+            found.append(_branch(connection, project, name, name in frozen))
+    return found
+
+
+def _branch(connection: Connection, project: Project, name: str, is_frozen: bool) -> BranchReport:
+    open_failures = [each for each in breakages.failures(connection, project.id, name) if each.is_open]
+    alike = defaultdict[object, list[BaseFailure]](list)
+    for each in sorted(open_failures, key=lambda each: not each.confirmed):
+        suspects = tuple(suspect.label for suspect in each.suspects)
+        alike[each.confirmed, each.last_good, each.first_bad, suspects, each.more_suspects].append(each)
+    return BranchReport(
+        repository=project.config.name,
+        name=name,
+        ranges=[Range(project.config.name, tuple(each)) for each in alike.values()],
+        broken_jobs=sorted({each.job for each in open_failures if each.confirmed}),
+        is_frozen=is_frozen,
+    )
+
+
+def recent_commits(
+    connection: Connection, project: Project, branch: str, jobs: Sequence[Job], now: float
+) -> list[CommitReport]:
+    """Returns the branch's newest commits, newest first."""
+    known = breakages.failures(connection, project.id, branch)
+    commits = breakages.commits(connection, project.id, branch)[::-1][:MOST_COMMITS]
+    rows = {job.name: _newest_builds(connection, project.id, job, branch) for job in jobs}
+    red = [row.id for each in rows.values() for row in each if row.result != "SUCCESS" and not row.flaky]
+    known_flakes = _with_only_known_flakes(connection, project.id, red, now)
+    real = [
+        each for each in known if each.confirmed and not (each.repair and each.repair.reason == "retracted")
+    ]
+    broken = {probe.build_id for each in real for probe in each.failed}
+    cells = defaultdict[str, dict[str, Cell]](dict)
+    for job, newest_first in rows.items():
+        for row in newest_first:
+            cell = Cell(_finding(row, broken, known_flakes), row.build, row.url)
+            shown = cells[row.commit].setdefault(job, cell)
+            cells[row.commit][job] = min(shown, cell, key=lambda each: get_args(Finding).index(each.finding))
+    open_failures = [each for each in known if each.is_open]
+    culprits = _commits_of([each.culprit for each in open_failures if each.culprit])
+    suspects = _commits_of([suspect for each in open_failures for suspect in each.suspects])
+    return [
+        CommitReport(
+            commit=each,
+            cells=cells[each.commit],
+            blame="culprit" if each.commit in culprits else "suspect" if each.commit in suspects else "",
+        )
+        for each in commits
+    ]
+
+
+def _commits_of(suspects: Sequence[Suspect]) -> set[str]:
+    return {commit for suspect in suspects for commit in suspect.commits}
+
+
+def _newest_builds(connection: Connection, repository_id: int, job: Job, branch: str) -> Sequence[Row[Any]]:
+    columns = builds.c["id", "build", "commit", "url", "result", "flaky", "cause", "bad_agent"]
+    query = select(*columns).where(
+        builds.c.repository_id == repository_id, builds.c.pipeline == job.pipeline, builds.c.branch == branch
+    )
+    return connection.execute(query.order_by(builds.c.started_at.desc()).limit(MOST_BUILDS)).all()
+
+
+def _with_only_known_flakes(
+    connection: Connection, repository_id: int, build_ids: Collection[int], now: float
+) -> set[int]:
+    """Returns those of the builds in which tests failed, and all of them are known to be flaky."""
+    query = select(failed_tests.c.build_id, failed_tests.c.name).where(failed_tests.c.build_id.in_(build_ids))
+    by_build = defaultdict[int, set[str]](set)
+    for build_id, name in connection.execute(query.where(~failed_tests.c.retried)):
+        by_build[build_id].add(name)
+    names = set[str]().union(*by_build.values())
+    history = failures.of_tests(connection, repository_id, names, now - WITNESS_COUNTS_FOR)
+    flaky = {name for name, its_failures in history.items() if is_known_flaky(its_failures)}
+    return {build_id for build_id, tests in by_build.items() if tests <= flaky}
+
+
+def _finding(build: Row[Any], broken: Collection[int], known_flakes: Collection[int]) -> Finding:
+    """Says what one build shows. A red that is no confirmed breakage and no flake is unconfirmed."""
+    if not build.result:
+        return "live"
+    if build.result == "SUCCESS":
+        return "passed"
+    if build.id in broken:
+        return "broken"
+    if build.result not in ("FAILURE", "UNSTABLE") or build.bad_agent or build.cause == "infrastructure":
+        return "error"
+    return "flaky" if build.flaky or build.id in known_flakes else "unconfirmed"

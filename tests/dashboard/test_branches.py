@@ -1,0 +1,69 @@
+"""The page of a base branch, over the real bot."""
+
+import re
+
+import pytest
+
+from tests.conversations.blame import GPU, failed_tests, on_master, ran
+from tests.dashboard.sample import follow, words
+from tests.world import MINUTE
+
+PUBLIC = {"public": True}
+BROKEN = "FAILED tests/test_net.py::test_conv[hunter2] - KeyError: 'hunter2'\n"
+FULL_DISK = "OSError: [Errno 28] No space left on device\n"
+
+
+def land(world, author, title="A change"):
+    pull = world.open_pull(author, title=title, files={f"{author}.py": title})
+    world.github.merge(pull)
+    return pull
+
+
+def marks(world):
+    """What the page shows of each commit that was built, newest first."""
+    return re.findall(r'aria-label="gpu: ([^"]+)"', world.client.get("/branches").text)
+
+
+@pytest.mark.both_databases
+def test_a_flake_a_breakage_and_its_repair(world):
+    on_master(world.start(GPU, repository={"quote_logs": True}, dashboard=PUBLIC))
+    assert "No failure is open on master" in words(world.client.get("/branches"))
+    land(world, "ann")
+    on_master(world, failed_tests("test_chance"))
+    on_master(world)
+    land(world, "bob", "Tidy up")
+    land(world, "cy", "Faster convolutions")
+    on_master(world, BROKEN)
+    page = words(world.client.get("/branches"))
+    assert "Unconfirmed since" in page and "Suspects" not in page
+    assert marks(world) == ["Failed, unconfirmed", "Flaky", "Passed"]
+    assert "Broken base" not in words(world.client.get("/"))
+
+    ran(world, BROKEN, "victim")
+    response = follow(world.client, world.client.get("/"), "master")
+    page = words(response)
+    assert "master fails in gpu" in page and "test_conv[hunter2] in 2 builds" in page and "Frozen" not in page
+    assert "#2 by bob: Tidy up" in page and "#3 by cy: Faster convolutions" in page
+    assert re.search(r"#3 Faster convolutions suspect \w{7} · cy", page) and "/compare/" in response.text
+    assert "test_conv[hunter2] in gpu. Suspects: #" in words(world.client.get("/attention"))
+
+    land(world, "dee")
+    on_master(world, FULL_DISK)
+    land(world, "eve")
+    on_master(world)
+    assert marks(world) == ["Passed", "Aborted, or a machine&#39;s fault", "Broken", "Flaky", "Passed"]
+    assert "No failure is open" in words(world.client.get("/branches"))
+    assert "seen no build of release" in words(world.client.get("/branches?branch=release"))
+
+
+def test_a_public_page_names_the_culprit_and_the_freeze_but_quotes_no_log(world):
+    repository = {"overall_context": "all", "freeze_on_broken_base": True}
+    on_master(world.start(GPU, repository=repository, dashboard=PUBLIC))
+    land(world, "ann")
+    on_master(world, BROKEN)
+    on_master(world, BROKEN)
+    world.wait(MINUTE)
+    pages = {path: world.client.get(path) for path in ("/branches", "/", "/attention")}
+    assert not any("hunter2" in each.text for each in pages.values())
+    assert re.search("Frozen .* KeyError Culprit #1 by ann", words(pages["/branches"]))
+    assert "master frozen tests/test_net.py::test_conv in gpu. Culprit: #1 by ann." in words(pages["/"])
