@@ -188,7 +188,7 @@ def held_starts(
 
 def _why_held(job: JobReport) -> str:
     """Words a hold's reason. A start that has been reported as failed is listed as its status says."""
-    if job.row.state == "error":
+    if job.row.state == "error" and not job.row.stall:
         return job.row.description
     return messages.hold_reason(Hold(cast(HoldReason, job.row.hold), job.since, job.since))
 
