@@ -7,10 +7,10 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from bot import tabular
 from bot.drift import binary, documents, prints, tables
 from bot.drift.arrays import Array, NotAnOutput, Unreadable
 from bot.drift.limits import MAX_TEXT_BYTES, MAX_TEXT_VALUES
+from bot.tabular.table import BadInput
 from bot.text import NotText, decode
 
 Format = Literal["npy", "npz", "safetensors", "text"]
@@ -83,7 +83,7 @@ def _read_text(text: str) -> dict[str, Array]:
         raise NotAnOutput("it holds no numbers")
     try:
         return prints.read_printed(text) if _is_printed(text) else tables.read_csv(_FENCE.sub("", text))
-    except tabular.BadInput as error:
+    except BadInput as error:
         raise Unreadable(error) from None
 
 
