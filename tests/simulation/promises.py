@@ -5,6 +5,7 @@ import math
 import re
 from collections import Counter
 
+from tests import summaries
 from tests.simulation import archived, grounds
 from tests.simulation.merge_queue import Group
 from tests.simulation.setups import LABEL, OVERALL, UMBRELLA, context_of
@@ -67,6 +68,22 @@ def labels_equal_the_statuses(truth):
         right = sorted(_state_labels(truth, pull))
         if len(shown) != 1 or shown[0] not in right:
             yield f"#{pull.number} has {shown}, not {' or '.join(right)}"
+
+
+def the_summary_equals_the_statuses(truth):
+    """A twin's statuses show the worse of two results, and shadow mode leaves a summary as it was."""
+    for pull in truth.open_pulls:
+        if _has_twin(truth, pull) or _is_unmet(truth, pull):
+            continue
+        statuses = {
+            context: status
+            for context, status in truth.statuses(pull).items()
+            if context != OVERALL and not _is_left_by_a_twin(truth, pull, status)
+        }
+        for comment in truth.world.comments(pull, "summary"):
+            body = comment.body.replace("-renamed`", "`")  # such a job keeps its context
+            for text in summaries.contradictions(body, pull.head, statuses):
+                yield f"#{pull.number}: {text}"
 
 
 def the_queue_moves(truth):
@@ -186,6 +203,7 @@ CHECKS = (
     numbers_equal_the_truth,
     the_overall_status_equals_the_truth,
     labels_equal_the_statuses,
+    the_summary_equals_the_statuses,
     the_queue_moves,
     nothing_lost,
     nothing_twice,
@@ -215,6 +233,12 @@ def _mismatch(truth, pull, job):
     if attempt and (shown == "pending") != attempt.live:
         return f"{shown} for {attempt}, which is {attempt.state}"
     return ""
+
+
+def _is_left_by_a_twin(truth, pull, status):
+    """Whether it tells of another pull request's build of this commit."""
+    attempt = truth.linked(status.target_url)
+    return attempt is not None and attempt.pull is not pull
 
 
 def _has_twin(truth, pull):

@@ -16,6 +16,7 @@ from bot.core.track import job_state as runs
 from bot.core.track import pull
 from bot.model.attempts import StopIntent
 from bot.model.checks import BaseMove
+from bot.model.comments import ShownTable
 from bot.model.pulls import Status
 from bot.service import intake
 from bot.service.checks import paths
@@ -104,6 +105,11 @@ def change_the_docs(story):
     play(story, (story.open, {"docs/a.txt": "a"}, False), (story.world.wait, 15))
 
 
+def pass_then_push(story):
+    change_the_docs(story)
+    play(story, (story.world.wait, 60), (story.maintenance.pause, ("lint",)), (story.push, pinned(6)))
+
+
 def allow_late(story):
     play(story, (story.open, pinned(4), False))
     story.decision("allow", "")
@@ -190,6 +196,7 @@ GATE_SABOTAGES = {
     "still shows pending": (turn_the_overall_status_off, statuses, "_retired_writes", ignore),
     "which is paused": (open_while_paused, decide, "pass_starts", ignore),
     "wrote in shadow mode": (open_in_shadow_mode, shadow, "_record_writes", publish.publish),
+    "the summary equals the statuses": (pass_then_push, ShownTable, "is_true_of", always(True)),
     "rendering changes nothing": (change_the_docs, decide, "render", render_and_remember),
 }
 GATE_STORIES = dict.fromkeys(story for story, *_ in GATE_SABOTAGES.values())
