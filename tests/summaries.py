@@ -9,6 +9,7 @@ CLAIMS = {
     r"Skipped as not needed.*?: (.*)": lambda status: status.description.startswith("Skipped"),
     r"(\S+) counts as passed": lambda status: status.state == "success" and _is_decided(status),
     r"#### (\S+)": lambda status: status.state in RED,
+    r"(.* is red only because .*)": lambda status: status.state in RED,
     r"Cancelled or aborted: (.*?)\.(?: |$)": lambda status: status.state in RED,
     r"A conflict with \S+ stopped (.*?)\.(?: |$)": lambda status: status.state in RED,
     r"Passed too long ago.*?: (.*?)\.(?: |$)": lambda status: "Renew it" in status.description,

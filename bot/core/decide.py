@@ -112,13 +112,15 @@ def conclude(turn: Turn, checks: Checks) -> Rendering:
     answer_for(turn, [each.context for each in with_overall(turn, verdicts, of_checks).values()])
     drop_settled_heads(turn)
     record_savings(turn)
+    results = gather_results(turn, checks, verdicts)
     if turn.repository.state_labels:
         awaits_approval = any(verdict.awaits_approval for verdict in verdicts.values())
-        follow_state(
-            turn, overall_status(turn, without_excused_reds(turn, verdicts), of_checks).state, awaits_approval
-        )
+        # A check that is red only because of a job leaves the label to that job.
+        echoes = {check.name for check in results.checks if check.jobs_at_fault}
+        telling = {row: each for row, each in of_checks.items() if each.name not in echoes}
+        state = overall_status(turn, without_excused_reds(turn, verdicts), telling).state
+        follow_state(turn, state, awaits_approval)
     tell_of_delay(turn)
-    results = gather_results(turn, checks, verdicts)
     notify_author(turn, results)
     queue_replies(turn, results)
     return render(turn, checks, results)

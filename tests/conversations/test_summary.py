@@ -218,3 +218,14 @@ def test_the_manual_shows_what_the_bot_writes(world):
     examples = page.partition("## The summary")[2].partition("## What is forgiven")[0]
     quoted = [line[2:] for line in examples.splitlines() if line.startswith("> ")]
     assert len(quoted) > 10 and [line for line in quoted if line not in written.splitlines()] == []
+
+
+def test_a_check_that_lacks_a_failed_jobs_results_follows_that_job(world):
+    archiving.with_history(world, repository={"notify_author": True, "state_labels": True})
+    on_master(world, BROKEN, job="perf")
+    pull = archiving.open_pull(world)
+    end(world, world.build(pull, "perf"), BROKEN)
+    world.wait(5 * MINUTE)
+    assert answer(world, pull).startswith("Nothing here is yours to fix, since master has the same failure")
+    assert "`benchmarks` is red only because `perf` did not run to the end." in world.summary(pull).body
+    assert not world.comments(pull, "failure") and world.github.labels(pull) == ["pr-awaiting-testing"]

@@ -96,6 +96,10 @@ class Check(ABC, Generic[Result]):
         """Returns the identities of all the result's findings, accepted or not."""
         return set()
 
+    def jobs_at_fault(self, turn: Situation, result: Result) -> list[str]:
+        """Returns the jobs that did not run to their end, if that is all that keeps it from passing."""
+        return []
+
     def acceptances(self, turn: Situation) -> list[Acceptance]:
         """Returns what people have accepted of this check's findings, oldest first."""
         return [each for each in turn.memory.acceptances if each.check == self.name]

@@ -1,7 +1,7 @@
 """Sorts the results that are not green: whose each one is, on what grounds, and what is to be done."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from bot.core import messages
@@ -61,6 +61,7 @@ class CheckResult:
     status: Status
     is_accepted: bool
     findings: tuple[str, ...]  # the names of those that make it red
+    jobs_at_fault: tuple[str, ...]  # if it is red only because these did not run to their end
 
 
 @dataclass(frozen=True)
@@ -85,7 +86,8 @@ def gather_results(turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapp
         if verdict and (verdict.status.state in RED or is_stale(turn, state)):
             concerns.append(job_concern(turn, state, verdict.status))
     of_checks = [result for check in checks if (result := _check_result(turn, check))]
-    concerns += [_check_concern(result) for result in of_checks if result.status.state in RED]
+    red_checks = [result for result in of_checks if result.status.state in RED]
+    concerns += [_check_concern(result) for result in red_checks if not result.jobs_at_fault]
     concerns.sort(key=lambda concern: list(Whose).index(concern.whose))
     return Results(verdicts, of_checks, concerns)
 
@@ -144,9 +146,11 @@ def _check_result(turn: Situation, check: Check[Any]) -> CheckResult | None:
     found = set() if record.result is None else check.identities(record.result)
     has_acceptance = any(each.identity in found for each in check.acceptances(turn))
     is_accepted = has_acceptance and status.state == "success"
-    findings = [] if record.result is None or status.state not in RED else check.findings(turn, record.result)
-    names = tuple(dict.fromkeys(finding.name for finding in findings))
-    return CheckResult(check.name, check.context(turn.settings), status, is_accepted, names)
+    result = CheckResult(check.name, check.context(turn.settings), status, is_accepted, (), ())
+    if record.result is None or status.state not in RED:
+        return result
+    names = tuple(dict.fromkeys(finding.name for finding in check.findings(turn, record.result)))
+    return replace(result, findings=names, jobs_at_fault=tuple(check.jobs_at_fault(turn, record.result)))
 
 
 def _check_concern(result: CheckResult) -> Concern:

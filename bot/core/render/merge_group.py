@@ -44,6 +44,8 @@ def failure_report(turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapp
     for check in checks:
         record = check.record(turn)
         if record and (status := check.status(turn, record)) and status.state in RED:
+            if concerns and record.result is not None and check.jobs_at_fault(turn, record.result):
+                continue  # the failed job's section explains it
             found = [] if record.result is None else check.findings(turn, record.result)
             names = "".join(f"\n- {code(each.name)}" for each in found[:MOST_NAMED])
             sections.append(f"#### {code(check.context(turn.settings))}\n\n{code(status.description)}{names}")

@@ -46,6 +46,7 @@ def summary(
         f"**{opening(turn, results)}**",
         expectation(turn),
         *failure_sections(turn, results.concerns),
+        *_checks_without_builds(results),
         *_greens(turn, results),
         _without_result(turn, results),
         _past(turn, results),
@@ -92,6 +93,16 @@ def _approval_rule(turn: Situation) -> str:
     scope = "Unless its author is trusted" if approval.is_trust_unknown(turn) else "On this pull request"
     command = messages.typed(turn.settings, "approve ci")
     return f"{scope}, {names} {verb} only with a committer's approval, which {command} gives."
+
+
+def _checks_without_builds(results: Results) -> list[str]:
+    """Words each check that is red only because of a job, and so needs nothing of its own."""
+    lines = []
+    for check in results.checks:
+        if jobs := [code(name) for name in check.jobs_at_fault]:
+            names = messages.joined(jobs, len(jobs))
+            lines.append(f"{code(check.context)} is red only because {names} did not run to the end.")
+    return lines
 
 
 def _greens(turn: Situation, results: Results) -> list[str]:

@@ -137,6 +137,12 @@ class ArchiveCheck(ComputedCheck[Outcome]):
     def identities(self, result: Outcome) -> set[str]:
         return {item.identity for item in result.items}
 
+    def jobs_at_fault(self, turn: Situation, result: Outcome) -> list[str]:
+        has_other_problems = len(result.problems) > len(result.of_broken_builds)
+        if has_other_problems or self._unaccepted(turn, result):
+            return []
+        return list(dict.fromkeys(result.of_broken_builds))
+
     def _rules(self, job: Job) -> str:
         """Names the job's pipeline and its settings for this check."""
         return f"{job.source} {job.digest({self.name})}"

@@ -45,6 +45,7 @@ class Comparing(ABC):
         self.problems: list[str] = []
         self.missing: list[Missing] = []  # what could change the verdict, if Jenkins showed it after all
         self.notable = False
+        self._of_broken_builds: list[str] = []  # the job of each problem that follows from its failure
         self._ahead: GroupAhead | None = None
         self._awaited: dict[tuple[str, str], None] = {}
         self._base_commits: dict[str, str] = {}
@@ -183,6 +184,8 @@ class Comparing(ABC):
             self.summaries.append(f"{part.job} is overridden by {part.overridden_by}")
         else:
             self.problems.append(plain(f"{part.job} {reason}", 400))
+            if part.broken:
+                self._of_broken_builds.append(part.job)
 
     def _awaiting_base(self, awaited: tuple[tuple[str, str], ...], since: float) -> Computed[Outcome]:
         """Returns a result without a verdict, which is computed again until the base's builds have ended."""
@@ -243,6 +246,7 @@ class Comparing(ABC):
             notable=notable,
             items=tuple(items),
             problems=tuple(self.problems),
+            of_broken_builds=tuple(self._of_broken_builds),
             base_commits=self._base_commits,
             subject=self.question.subject,
         )

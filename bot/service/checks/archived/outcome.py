@@ -49,6 +49,7 @@ class Outcome:
     delay: str = ""  # why else there is no verdict yet, for the status
     commit_ahead: str = ""  # of the group ahead in the merge queue, once that has been looked for
     base_commits: dict[str, str] = field(default_factory=dict)  # that each job was compared with
+    of_broken_builds: tuple[str, ...] = ()  # the job of each problem that follows from that job's failure
 
     @property
     def has_verdict(self) -> bool:
