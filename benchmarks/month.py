@@ -18,6 +18,7 @@ import click
 from sqlalchemy import Connection
 
 from benchmarks.figures import share, show
+from benchmarks.month_score import MasterBuild, Score, Watch, show_scores
 from benchmarks.month_truth import AGENTS, BAD_AGENTS, DAY, FLAKY, HOUR, JOBS, WORKING_DAYS, Truth
 from bot.core.blame.advice import blame_phrase
 from bot.model.diagnosis import Diagnosis
@@ -27,7 +28,7 @@ from bot.sandbox.jenkins import Agent, Build, Script
 from bot.service import worker
 from bot.service.admin import quarantining
 from bot.service.tasks.blame import bad_agents, base_builds, diagnose, explaining
-from bot.store import builds
+from bot.store import breakages, builds
 from tests.world import MINUTE, World
 
 PULLS = 300  # a month
@@ -61,6 +62,7 @@ class Months:
         self.innocent_since: dict[int, float] = {}  # by pull request of the second month
         self.until_green: list[tuple[int, float]] = []  # the builds and hours of each of those
         self.wrong_greens = 0
+        self.watch = Watch(self.truth)
         self._set_up()
         # Without learning, the first month leaves nothing behind.
         for day in range(WORKING_DAYS if mode == "neither" else 0, 2 * WORKING_DAYS):
@@ -104,6 +106,8 @@ class Months:
             while self.agenda and self.agenda[0][0] <= world.clock.now:
                 heapq.heappop(self.agenda)[2]()
             world.settle()
+            with world.database.read() as connection:
+                self.watch.observe(breakages.failures(connection, world.repo.id, "master"), world.clock.now)
             for pull in list(self.open.values()):
                 self._read_status(pull)
             world.jenkins.requests.clear()
@@ -118,8 +122,11 @@ class Months:
         job = next(job for job in JOBS if f"/{job}/" in build.path)
         agents = [name for name in AGENTS if not jenkins.agents[name].offline]
         run = self.truth.run(build.path, job, head, build.target or head, agents, build.started_at)
+        self.watch.whose[jenkins.root_url + build.path] = run.whose
         if build.job.pull:
             self.built[head] += 1
+        else:
+            self.watch.builds.append(MasterBuild(job, head, run.whose, build.started_at + TICK))
         if build.job.pull and run.whose:
             self.whose[jenkins.root_url + build.path] = run.whose
             if build.started_at >= self.second_month:
@@ -152,7 +159,10 @@ class Months:
 
     def _move_master(self) -> None:
         github = self.world.github
-        commit = github.commit(self.world.repo, {"state": f"{next(self.order)}\n"}, parents=["master"])
+        count = len(self.watch.commits)
+        files = {self.truth.merged_file(f"master {count}"): f"{count}\n"}
+        commit = github.commit(self.world.repo, files, parents=["master"])
+        self.watch.commits[commit] = self.world.clock.now
         self.truth.add_commit(commit, self.world.clock.now)
         github.push_branch(self.world.repo, "master", sha=commit)
 
@@ -215,7 +225,7 @@ def _says(status: Status | None, phrases: tuple[str, ...]) -> bool:
 
 def _without_learning(stack: ExitStack) -> None:
     """Leaves the log rules, and the retry of what they call infrastructure."""
-    idle = dict.fromkeys(("blame", "flakes", "base", "agents"), lambda *_: None)
+    idle = dict.fromkeys(("blame", "flakes", "base", "breakages", "agents"), lambda *_: None)
     stack.enter_context(patch.dict(worker.TASKS, idle))
     stack.enter_context(patch.object(diagnose, "judge_one", lambda *arguments: arguments[-1]))
     for module, name in (
@@ -288,6 +298,10 @@ def measure(mode: str, pulls: int = PULLS, seed: int = SEED) -> None:
     show(
         "regressions and other reds shown as green", str(months.wrong_greens), target, not months.wrong_greens
     )
+    if mode == "learning":
+        scores = (Score(), Score())
+        months.watch.add_to(*scores)
+        show_scores(*scores)
 
 
 def main(modes: tuple[str, ...] = (), pulls: int = PULLS, seed: int = SEED) -> None:

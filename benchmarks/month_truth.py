@@ -75,12 +75,15 @@ class Run:
     step: Step
     errors: dict[str, str]  # of its failed tests
     report: list[Case] | None
+    fatal: tuple[str, ...]  # the texts of the faults that ended it before its tests
 
 
 @dataclass
 class Truth:
     seed: int
     start: float
+    at_any_hour: bool = False  # troubles begin at any time of the working day, not in its second hour
+    repairs: set[str] = field(default_factory=set)  # the heads that pass on a broken master
     regressions: dict[str, Fault] = field(default_factory=dict)  # by head
     broken: dict[str, Trouble] = field(default_factory=dict)  # by commit of master
 
@@ -88,7 +91,10 @@ class Truth:
         return self.start + (day // 5 * 7 + day % 5) * DAY
 
     def beginnings(self, trouble: Trouble) -> list[float]:
-        return [self.working_day(month * WORKING_DAYS + trouble.day) + HOUR for month in (0, 1)]
+        days = [month * WORKING_DAYS + trouble.day for month in (0, 1)]
+        if not self.at_any_hour:
+            return [self.working_day(day) + HOUR for day in days]
+        return [self.working_day(day) + hash((self.seed, day)) % 16 * HOUR / 2 for day in days]
 
     def is_on(self, trouble: Trouble, now: float) -> bool:
         return any(0 <= now - begin < trouble.hours * HOUR for begin in self.beginnings(trouble))
@@ -98,6 +104,11 @@ class Truth:
         for trouble in BROKEN_MASTERS:
             if self.is_on(trouble, now):
                 self.broken[commit] = trouble
+
+    def merged_file(self, commit: str) -> str:
+        """Returns the file that a commit of master changes, drawn like a pull request's."""
+        chance = random.Random(f"{self.seed} {commit}")
+        return self.change(chance, chance.choice(JOBS))[1]
 
     def change(self, chance: random.Random, job: str) -> tuple[Fault | None, str]:
         """Returns a pull request's regression, if it has one, and the file that it changes."""
@@ -140,7 +151,8 @@ class Truth:
             result = "UNSTABLE" if whose else "SUCCESS"
             report = [_case(test, errors.get(test)) for test in TESTS[job]]
         log += "" if whose == "lost download" else _CLEANUP
-        return Run(whose, Step(log.format(number), result, agent), errors, report)
+        texts = tuple(fault.text for _, fault in fatal)
+        return Run(whose, Step(log.format(number), result, agent), errors, report, texts)
 
     def _faults(
         self, chance: random.Random, job: str, head: str, base: str, agent: str, now: float
@@ -157,7 +169,7 @@ class Truth:
         faults = []
         if (regression := self.regressions.get(head)) and chance.random() < regression.chance:
             faults.append(("regression", regression))
-        if base in self.broken:
+        if base in self.broken and head not in self.repairs:
             faults.append(("broken master", self.broken[base].fault(job)))
         return faults + [("flaky test", flake) for flake in flakes]
 

@@ -105,3 +105,10 @@ def put(connection: Connection, name: str, repository_id: int, **values: object)
     values["repository_id"] = repository_id
     statement = upsert(connection.dialect.name, bad_agents).values(name=name, **values)
     connection.execute(statement.on_conflict_do_update(index_elements=["name"], set_=values))
+
+
+def used_by(connection: Connection, repository_id: int, job: str, since: float) -> set[str]:
+    """Returns the agents on which the job's builds are known to have failed since then."""
+    query = select(builds.c.agents).where(builds.c.repository_id == repository_id, builds.c.job == job)
+    query = query.where(builds.c.started_at >= since, builds.c.result != "SUCCESS", builds.c.agents != "")
+    return {listed.partition("\n")[0] for listed in connection.execute(query.distinct()).scalars()}

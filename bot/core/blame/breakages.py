@@ -3,10 +3,11 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
+from bot.core.blame.confirming import is_confirmed
 from bot.core.blame.line import ChangedPaths, Line
 from bot.core.blame.ranges import JobEvidence, Streak, streaks
 from bot.core.blame.suspects import suspects
-from bot.core.blame.symptoms import error_in, manner_in
+from bot.core.blame.symptoms import error_in, is_alike
 from bot.model.breakages import BaseFailure, Probe, Repair
 from bot.model.history import RecordedBuild
 
@@ -58,16 +59,15 @@ def _is_continued(earlier: BaseFailure, job: JobEvidence, streak: Streak) -> boo
 
 def _is_confirmed(streak: Streak, found: Found) -> bool:
     """Whether enough builds show the failure, counting other jobs' on the same commit of the branch."""
-    voices = streak.voices
-    for _, other in found:
-        is_alike = (
-            other is not streak
-            and streak.symptom.kind != "job"
-            and (other.symptom, other.newest.head) == (streak.symptom, streak.newest.head)
-            and manner_in(other.newest, other.symptom) == manner_in(streak.newest, streak.symptom)
-        )
-        voices += is_alike and not (other.passed_after or streak.passed_after)
-    return voices >= streak.needed
+    in_other_jobs = [
+        other.newest
+        for _, other in found
+        if (other.symptom, other.newest.head) == (streak.symptom, streak.newest.head)
+        and streak.symptom.kind != "job"
+        and is_alike(other.newest, streak.newest, streak.symptom)
+        and not (other is streak or other.passed_after or streak.passed_after)
+    ]
+    return is_confirmed([*streak.failed, *in_other_jobs], streak.doubts)
 
 
 def _probe(build: RecordedBuild) -> Probe:

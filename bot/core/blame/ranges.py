@@ -3,27 +3,27 @@
 Every build probes a commit of the branch: its own, or the one that its pull request merged.
 """
 
-from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import groupby
 
+from bot.core.blame.confirming import Doubts, is_confirmed
 from bot.core.blame.line import ChangedPaths, Line
-from bot.core.blame.parts import manner
+from bot.core.blame.sameness import compare_errors
 from bot.core.blame.symptoms import (
     Symptom,
+    error_in,
     has_failed,
     has_passed,
+    is_alike,
     is_compile_error,
-    manner_in,
     named_paths,
     symptoms,
 )
 from bot.model.history import BASE, RecordedBuild, TestFailure
 
-CONFIRMED_BY = 2  # builds
-# A test that fails by chance needs more: so many that chance would give them less often than this.
-FLAKY_CONFIRMED_BY = range(3, 7)
-BY_CHANCE = 0.002
+MOST_PASSES_WEIGHED = 10  # of those in a row; each costs requests to GitHub
+MOST_MANNERS = 5  # of the newest builds of the branch, with which the others are compared
 
 Builds = Sequence[RecordedBuild]
 
@@ -36,6 +36,7 @@ class JobEvidence:
     builds: Builds  # of the branch and of its pull requests, oldest first
     witnesses: dict[str, list[TestFailure]] = field(default_factory=dict)  # by test: its failures by chance
     recent_builds: int = 0  # how many builds there were in the time of those
+    has_several_agents: bool = False
 
 
 @dataclass(frozen=True)
@@ -45,19 +46,14 @@ class Streak:
     symptom: Symptom
     newest: RecordedBuild  # of the branch
     failed: Builds  # those that failed alike, in the order of their commits
-    needed: int  # how many voices confirm it
-    is_flaky: bool
+    doubts: Doubts
     passed_before: RecordedBuild | None
     passed_after: RecordedBuild | None
 
     @property
-    def voices(self) -> int:
-        return _voices(self.failed)
-
-    @property
     def first_bad(self) -> str:
         """Returns the first commit that is surely bad. A flaky test's first failure may have been chance."""
-        return self.failed[1 if self.is_flaky and self.failed[1:] else 0].base_commit
+        return self.failed[1 if self.doubts.chance and self.failed[1:] else 0].base_commit
 
 
 def streaks(
@@ -116,15 +112,15 @@ class _Search:
     def _unrelated(self, stretch: Builds, failed_before: Collection[str]) -> Builds:
         """Leaves out the builds whose pull request may itself have caused or repaired the failure."""
         reds = [build for build in stretch if build.number == BASE]
-        manners = {manner_in(build, self._symptom) for build in reds}
         bad_commits = {build.base_commit for build in reds}
         repairs = {b.head for b in stretch if b.id not in self._failed and b.base_commit in bad_commits}
 
         def counts(build: RecordedBuild) -> bool:
             if build.id not in self._failed:
                 return build.head not in repairs
-            is_alike = manner_in(build, self._symptom) in manners and build.head not in failed_before
-            return is_alike and not self._was_merged_into(build, reds[0])
+            if build.head in failed_before or self._was_merged_into(build, reds[0]):
+                return False
+            return any(is_alike(build, red, self._symptom) for red in reds)
 
         return [build for build in stretch if build.number == BASE or counts(build)] if reds else []
 
@@ -136,101 +132,108 @@ class _Search:
         self, stretch: Builds, good: RecordedBuild | None, repaired: RecordedBuild | None
     ) -> Iterator[Streak]:
         """Yields the streaks between two passes of the branch. Pull requests' passes can part them."""
-        while red := next((build for build in stretch if build.number == BASE), None):
+        start = 0
+        while red := next((build for build in stretch[start:] if build.number == BASE), None):
             place = stretch.index(red)
-            earlier, good = self._look_back(stretch[:place], red, good)
-            failed, passed = self._look_ahead([*earlier, red], stretch[place + 1 :], good)
-            yield self._streak(failed, good, repaired or passed)
-            if passed is None:
+            before = self._last_pass(stretch[:place], red, good)
+            failed = [*self._leading_up(stretch[:place], good), red]
+            streak = self._look_ahead(failed, stretch[place + 1 :], before)
+            yield replace(streak, passed_after=repaired) if repaired else streak
+            if streak.passed_after is None:
                 return
-            stretch = stretch[stretch.index(passed) + 1 :]
-            good = passed
+            start = stretch.index(streak.passed_after)
 
-    def _look_back(
+    def _leading_up(self, before: Builds, good: RecordedBuild | None) -> Builds:
+        """Returns the failures at the end of these builds, on later commits than any pass."""
+        passed = next((build for build in reversed(before) if build.id not in self._failed), good)
+        place = self._line.place(passed.base_commit) if passed else -1
+        return [build for build in before if self._line.place(build.base_commit) > place]
+
+    def _last_pass(
         self, before: Builds, red: RecordedBuild, good: RecordedBuild | None
-    ) -> tuple[Builds, RecordedBuild | None]:
-        """Returns the failures that lead up to a red build of the branch, and the last pass before them."""
-        passes = [place for place, build in enumerate(before) if build.id not in self._failed]
-        last_passed = before[passes[-1]] if passes else good
-        earlier = [
-            build
-            for build in before[passes[-1] + 1 if passes else 0 :]
-            if last_passed is None or build.base_commit != last_passed.base_commit
-        ]
-        for place in reversed(passes):
-            if good and self._is_bystander(before[place], red, good, before[place].base_commit):
-                return earlier, before[place]
-        return earlier, good
+    ) -> RecordedBuild | None:
+        """Returns the last of these builds whose pass clears its commit, or else the branch's own pass.
 
-    def _look_ahead(
-        self, failed: list[RecordedBuild], after: Builds, good: RecordedBuild | None
-    ) -> tuple[Builds, RecordedBuild | None]:
-        """Adds the failures that follow, and returns them with the pull request's pass that ended them.
+        One pull request alone that passes after a failure may be its repair, whatever files it changes.
+        """
+        runs = [(failed, [*run]) for failed, run in groupby(before, lambda build: build.id in self._failed)]
+        for place, (failed, run) in reversed([*enumerate(runs)]):
+            if failed or good is None or (place and len({build.number for build in run}) == 1):
+                continue
+            for at, build in reversed([*enumerate(run)][-MOST_PASSES_WEIGHED:]):
+                if self._is_bystander(build, run[at + 1 :], red, good, build.base_commit):
+                    return build
+        return good
+
+    def _look_ahead(self, failed: list[RecordedBuild], after: Builds, good: RecordedBuild | None) -> Streak:
+        """Adds the failures that follow, until pull requests' passes end them.
 
         Once a failure is confirmed, the pass of one pull request stands only until it shows again.
         """
         red = failed[-1]
         first_bad = failed[0].base_commit
-        passed = None
+        amid: set[int] = set()  # the pull requests that passed between the failures
+        since: dict[int, RecordedBuild] = {}  # and those that have since the last
+        proof = None
         for build in after:
             if build.id in self._failed:
                 failed.append(build)
-                passed = None
+                amid.update(since)
+                since = {}
+                proof = None
                 continue
-            is_later = build.base_commit != failed[-1].base_commit
-            if not is_later or (passed and passed.number == build.number):
+            if build.number in since or build.base_commit == failed[-1].base_commit:
                 continue
-            if self._is_bystander(build, red, good, first_bad):
-                streak = self._streak(failed, good, None)
-                if passed or streak.voices < streak.needed:
-                    return failed, passed or build
-                passed = build
-        return failed, passed
+            others = [*since.values()][-MOST_PASSES_WEIGHED:]
+            since[build.number] = build
+            streak = self._streak(failed, good, len(amid))
+            if not is_confirmed(streak.failed, streak.doubts):
+                if others or self._is_bystander(build, [], red, good, first_bad):
+                    return replace(streak, passed_after=build)
+            elif self._is_bystander(build, others, red, good, first_bad):
+                if proof:
+                    break
+                proof = build
+        return replace(self._streak(failed, good, len(amid)), passed_after=proof)
 
     def _is_bystander(
-        self, build: RecordedBuild, red: RecordedBuild, good: RecordedBuild | None, bad: str
+        self, build: RecordedBuild, others: Builds, red: RecordedBuild, good: RecordedBuild | None, bad: str
     ) -> bool:
         """Whether a pull request that passed is neither a repair nor a revert of what came up to `bad`.
 
-        Those change a file that the failure names, or one that the commits in question changed.
+        Those change a file that the failure names, or one that the commits in question changed. Nor are two
+        pull requests both the repair if they have no file in common: `others` are those that passed too.
         """
-        own = self._changed(build.base_commit, build.head)
-        if own is None or named_paths(red, self._symptom, own):
+        if (own := self._unnamed_paths(build, red)) is None:
             return False
         if good is None or good.base_commit == bad:
             return True
-        theirs = self._changed(good.base_commit, bad)
-        return theirs is not None and own.isdisjoint(theirs)
+        for other in (each for each in others if each.number != build.number):
+            if (paths := self._unnamed_paths(other, red)) is not None and own.isdisjoint(paths):
+                return True
+        suspected = self._changed(good.base_commit, bad)
+        return suspected is not None and own.isdisjoint(suspected)
 
-    def _streak(self, failed: Builds, good: RecordedBuild | None, passed: RecordedBuild | None) -> Streak:
+    def _unnamed_paths(self, build: RecordedBuild, red: RecordedBuild) -> frozenset[str] | None:
+        """Returns a pull request's changed paths, or None if they are unknown or the failure names one."""
+        paths = self._changed(build.base_commit, build.head)
+        return None if paths is None or named_paths(red, self._symptom, paths) else paths
+
+    def _streak(self, failed: Builds, good: RecordedBuild | None, passes_amid: int) -> Streak:
         """Describes these failures by the way in which most of them failed."""
         reds = [build for build in failed if build.number == BASE]
-        counts = Counter(manner_in(build, self._symptom) for build in failed)
-        usual = max((manner_in(build, self._symptom) for build in reversed(reds)), key=counts.__getitem__)
-        alike = [build for build in failed if manner_in(build, self._symptom) == usual]
-        chance = self._chance(usual, failed)
-        needed = self._needed(chance, alike)
-        if _voices(alike) < needed < len(reds):  # its message is never the same twice
-            alike = list(failed)
-        return Streak(self._symptom, reds[-1], alike, needed, chance > 0, good, passed)
+        examples = {error_in(red, self._symptom): red for red in reds[::-1][:MOST_MANNERS]}
+        groups = ([b for b in failed if is_alike(b, red, self._symptom)] for red in examples.values())
+        alike = max(groups, key=len)
+        chance = self._chance(error_in(alike[-1], self._symptom), failed)
+        doubts = Doubts(self._is_of_compiler, chance, self._evidence.has_several_agents, passes_amid)
+        if not is_confirmed(alike, doubts) and is_confirmed(reds[1:], doubts) and len(examples) > 2:
+            alike = list(failed)  # its message is never the same twice
+        return Streak(self._symptom, reds[-1], alike, doubts, good, None)
 
-    def _chance(self, usual: tuple[str, ...], failed: Builds) -> float:
+    def _chance(self, error: str, failed: Builds) -> float:
         """Returns how often the test fails in this way by chance, or 0 if it has not done so twice."""
         own = {build.id for build in failed}
         witnesses = self._evidence.witnesses.get(self._symptom.name, ())
-        alike = sum(manner(each.error) == usual and each.build_id not in own for each in witnesses)
+        alike = sum(compare_errors(w.error, error) == "same" and w.build_id not in own for w in witnesses)
         return alike / max(alike, self._evidence.recent_builds) if alike > 1 else 0
-
-    def _needed(self, chance: float, alike: Builds) -> int:
-        """Returns how many voices confirm the failure."""
-        if self._is_of_compiler:
-            return 1
-        if chance:
-            enough = (voices for voices in FLAKY_CONFIRMED_BY if chance ** (voices - 1) <= BY_CHANCE)
-            return next(enough, FLAKY_CONFIRMED_BY[-1])
-        return CONFIRMED_BY
-
-
-def _voices(failed: Builds) -> int:
-    """Counts each build of the branch, and each pull request once."""
-    return len({(build.number, build.id if build.number == BASE else 0) for build in failed})

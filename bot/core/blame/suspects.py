@@ -1,11 +1,13 @@
 """Which changes may have caused a failure of a base branch, the likeliest first."""
 
+import re
 from collections.abc import Sequence
 from itertools import groupby
 
+from bot.core.blame.confirming import may_be_one_agent
 from bot.core.blame.line import ChangedPaths, Line
 from bot.core.blame.ranges import Builds, Streak
-from bot.core.blame.symptoms import Symptom, has_related_path, manner_in, named_paths, symptoms
+from bot.core.blame.symptoms import Symptom, has_related_path, is_alike, named_paths, symptoms
 from bot.model.breakages import BranchCommit, Suspect
 
 MOST_RANKED = 30  # each costs a request to GitHub
@@ -28,7 +30,17 @@ def suspects(
         suspect = _suspect(change, streak, builds, paths or frozenset())
         scored.append((_score(suspect, streak.symptom, paths or frozenset()), suspect))
     scored.sort(key=lambda pair: pair[0], reverse=True)
-    return tuple(suspect for _, suspect in scored), len(known) < len(commits)
+    last_red = streak.newest.base_commit
+    left = [each for _, each in scored if not _is_reverted(each, line.between(each.commits[-1], last_red))]
+    # Where a revert did not help, or only one agent fails, the cause may be none that a commit brought.
+    is_in_doubt = len(left) < len(scored) or may_be_one_agent(streak.failed, streak.doubts)
+    return tuple(left), is_in_doubt or len(known) < len(commits)
+
+
+def _is_reverted(suspect: Suspect, later: Sequence[BranchCommit]) -> bool:
+    """Whether one of the later commits has the title that git and GitHub give to a revert of it."""
+    title = re.compile(rf'Revert "{re.escape(suspect.title)}(?: \(#\d+\))?"')
+    return any(title.match(each.title) for each in later)
 
 
 def _suspect(
@@ -37,11 +49,7 @@ def _suspect(
     """Describes the commits of one pull request, or one that was pushed directly."""
     tip = change[-1]
     last = next((build for build in reversed(builds) if tip.pull and build.number == tip.pull), None)
-    failed_alike = (
-        last
-        and streak.symptom in symptoms(last)
-        and manner_in(last, streak.symptom) == manner_in(streak.newest, streak.symptom)
-    )
+    failed_alike = last and streak.symptom in symptoms(last) and is_alike(last, streak.newest, streak.symptom)
     return Suspect(
         pull=tip.pull or 0,
         author=tip.author,

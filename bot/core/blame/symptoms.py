@@ -5,7 +5,7 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from bot.core.blame.flakes import touched_tests
-from bot.core.blame.parts import manner
+from bot.core.blame.sameness import compare_errors
 from bot.model.breakages import FailureKind
 from bot.model.history import BASE, RecordedBuild
 from bot.triage.result import COMPILE, LINK, Explanation
@@ -70,9 +70,9 @@ def error_in(build: RecordedBuild, symptom: Symptom) -> str:
     return failure.error if failure else ""
 
 
-def manner_in(build: RecordedBuild, symptom: Symptom) -> tuple[str, ...]:
-    """Returns how the symptom showed in this build, without what varies by run."""
-    return manner(error_in(build, symptom))
+def is_alike(one: RecordedBuild, other: RecordedBuild, symptom: Symptom) -> bool:
+    """Whether the symptom showed in the same way in both builds."""
+    return compare_errors(error_in(one, symptom), error_in(other, symptom)) == "same"
 
 
 def named_paths(build: RecordedBuild, symptom: Symptom, paths: Collection[str]) -> list[str]:

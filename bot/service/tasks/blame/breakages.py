@@ -18,7 +18,19 @@ from bot.model.orders import Event
 from bot.service.runtime.context import Bot
 from bot.service.tasks.blame.base_builds import watched
 from bot.service.tasks.blame.branch_reader import BranchReader
-from bot.store import announcements, bases, breakages, builds, freezes, incidents, notes, schema, turns, work
+from bot.store import (
+    agents,
+    announcements,
+    bases,
+    breakages,
+    builds,
+    freezes,
+    incidents,
+    notes,
+    schema,
+    turns,
+    work,
+)
 from bot.store.bases import JobBranch
 from bot.store.breakages import FollowedBranch
 from bot.store.encoding import DIAGNOSIS
@@ -108,7 +120,8 @@ def _evidence(
         past = of_tests(connection, project.id, tests, now - WITNESS_COUNTS_FOR)
         witnesses = {name: [each for each in failures if each.is_witness] for name, failures in past.items()}
         recent = sum(build.started_at >= now - WITNESS_COUNTS_FOR for build in recorded)
-        found.append(JobEvidence(job, recorded, witnesses, recent))
+        has_several = len(agents.used_by(connection, project.id, job, now - WITNESS_COUNTS_FOR)) > 1
+        found.append(JobEvidence(job, recorded, witnesses, recent, has_several))
     return found
 
 
