@@ -5,6 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from bot.github import shapes
+from bot.github.http import Query
 from bot.github.repository import GitHubRepository
 from bot.github.shapes import Json
 from bot.model.breakages import BranchCommit
@@ -19,7 +20,7 @@ def first_parents(
 ) -> list[BranchCommit]:
     """Returns the branch's first parents, oldest first. It reads only as far as one that is known."""
     places = {each.commit: place for place, each in enumerate(known)}
-    query = {"sha": branch, "per_page": USUAL_MOVE if known else 100}
+    query: Query = {"sha": branch, "per_page": USUAL_MOVE if known else 100}
     listed: dict[str, BranchCommit] = {}
     line: list[BranchCommit] = []
     wanted = ""

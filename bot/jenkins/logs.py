@@ -146,6 +146,13 @@ def read_retried_tests(http: JenkinsHttp, ref: BuildRef) -> tuple[tuple[str, str
         return tuple(islice(shapes.retried_tests(report), MOST_FAILED_TESTS))
 
 
+def read_passed_tests(http: JenkinsHttp, ref: BuildRef) -> frozenset[str]:
+    """Returns the tests that passed, by the build's report."""
+    report = from_plugin(http, f"{ref.address}testReport/api/json", _REPORT_TREE)
+    with parsing_response():
+        return shapes.passed_tests(report)
+
+
 def from_plugin(http: JenkinsHttp, path: str, tree: str | None = None) -> shapes.Json:
     """Returns a plugin's object, which is empty if the plugin is missing, broken or too slow.
 

@@ -22,6 +22,11 @@ class BranchCommit:
     is_merge: bool = False
     pull: int | None = None  # that brought it; 0 for a direct push, and None until GitHub has been asked
 
+    @property
+    def is_listed(self) -> bool:
+        """Whether GitHub has listed it. Otherwise it is known only from a build."""
+        return bool(self.made_at)
+
 
 @dataclass(frozen=True)
 class Probe:
@@ -84,7 +89,7 @@ class BaseFailure:
     passed: Probe | None = None  # the last build before those in which it passed
     confirmed: bool = False
     suspects: tuple[Suspect, ...] = ()  # the likeliest first; none until it is confirmed
-    more_suspects: bool = False  # there may be others
+    more_suspects: bool = False  # the cause may be another change, or none
     repair: Repair | None = None
     # Given when it is confirmed, and greater for each new breakage of the branch. Failures share one if they
     # have the same name or the same first bad commit.

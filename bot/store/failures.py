@@ -1,7 +1,7 @@
 """The tests that failed in each build, what became of each failure, and a job's history for the rules."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from typing import Any
@@ -55,11 +55,26 @@ def add_tests(
     if rows:
         connection.execute(upsert(connection.dialect.name, failed_tests).on_conflict_do_nothing(), rows)
     passed = []
-    # A branch that broke off may be the very one in which the test fails, while it passes in the others.
-    if explanation and {explanation.cause, *(each.cause for each in explanation.branches[1:])} == {"test"}:
+    if explanation and has_reliable_passes(explanation):
         passed = [name for name in _failed_lately(connection, build_id) if name in reported.passed]
     values = {"passed_tests": "\n".join(passed[:MOST_PASSES]), "tests_read": True}
     connection.execute(update(builds).where(builds.c.id == build_id).values(values))
+
+
+def has_reliable_passes(explanation: Explanation) -> bool:
+    """Whether a pass in a red build's report counts.
+
+    A branch that broke off may be the very one in which the test fails, while it passes in the others.
+    """
+    return {explanation.cause, *(each.cause for each in explanation.branches[1:])} == {"test"}
+
+
+def add_passes(connection: Connection, build_id: int, tests: Sequence[str]) -> None:
+    """Adds to the tests that are known to have passed in a red build."""
+    this = builds.c.id == build_id
+    known = connection.execute(select(builds.c.passed_tests).where(this)).scalar() or ""
+    passed = dict.fromkeys([*known.splitlines(), *tests])
+    connection.execute(update(builds).where(this).values(passed_tests="\n".join(passed)))
 
 
 def _failed_lately(connection: Connection, build_id: int) -> list[str]:

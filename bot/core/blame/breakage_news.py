@@ -65,9 +65,7 @@ def follow_namings(namings: Sequence[Naming], failures: Failures) -> list[Naming
     """
     breakages = {each.breakage for each in failures}
     kept = {
-        naming.suspect.label: replace(
-            naming, is_cleared=naming.is_cleared or not caused_by(naming.suspect, failures)
-        )
+        naming.suspect.label: replace(naming, is_cleared=naming.is_cleared or _is_cleared(naming, failures))
         for naming in namings
         if naming.breakage in breakages
     }
@@ -75,3 +73,9 @@ def follow_namings(namings: Sequence[Naming], failures: Failures) -> list[Naming
         if failure.breaks_branch and failure.culprit:
             kept.setdefault(failure.culprit.label, Naming(failure.culprit, failure.breakage))
     return list(kept.values())
+
+
+def _is_cleared(naming: Naming, failures: Failures) -> bool:
+    """Whether the evidence has turned. That a long failure's beginning has left the history is no turn."""
+    has_lost_range = any(each.breakage == naming.breakage and each.passed is None for each in failures)
+    return not caused_by(naming.suspect, failures) and not has_lost_range

@@ -34,7 +34,15 @@ def suspects(
     left = [each for _, each in scored if not _is_reverted(each, line.between(each.commits[-1], last_red))]
     # Where a revert did not help, or only one agent fails, the cause may be none that a commit brought.
     is_in_doubt = len(left) < len(scored) or may_be_one_agent(streak.failed, streak.doubts)
+    if len(left) == 1 and _may_be_an_outage(streak, left[0]):
+        is_in_doubt = True
     return tuple(left), is_in_doubt or len(known) < len(commits)
+
+
+def _may_be_an_outage(streak: Streak, suspect: Suspect) -> bool:
+    """Whether nothing but its time ties the failure to the suspect, or to any code at all."""
+    is_in_the_code = streak.symptom.kind == "test" or streak.doubts.is_compile_error
+    return not (is_in_the_code or suspect.named_files or suspect.failed_url)
 
 
 def _is_reverted(suspect: Suspect, later: Sequence[BranchCommit]) -> bool:

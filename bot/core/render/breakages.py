@@ -32,7 +32,7 @@ def suspects_phrase(suspects: Sequence[Suspect], has_more: bool) -> str:
     names = [_with_author(each) for each in suspects]
     if len(names) == 1 and not has_more:
         return f"Culprit: {names[0]}"
-    return f"Suspects: {_listed(names, MOST_SUSPECTS_NAMED)}" + (", and perhaps others" if has_more else "")
+    return f"Suspects: {_listed(names, MOST_SUSPECTS_NAMED)}" + (", or something else" if has_more else "")
 
 
 def repaired_alert(where: str, failures: Failures, remaining: int) -> str:

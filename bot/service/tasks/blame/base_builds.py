@@ -110,6 +110,7 @@ def _explain(bot: Bot, lease: Lease, job: Job, branch: str, build: BaseBuild) ->
     """Stores why a base build failed, has failures judged again, and returns the branch's history."""
     line = JobBranch(lease.key.repository_id, job.pipeline, branch)
     explanation, _, reported = explain_build(bot, lease, job, branch, branch_path(job, branch), build.number)
+    _look_up_earlier_passes(bot, line, branch_path(job, branch), build, explanation.tests)
     with bot.database.write() as connection:
         work.lock_several(connection)
         builds.store_diagnosis(connection, build.id, Diagnosis(explanation))
@@ -119,6 +120,24 @@ def _explain(bot: Bot, lease: Lease, job: Job, branch: str, build: BaseBuild) ->
         builds.ask_to_learn(connection, line.repository_id, job.name, bot.now())
         builds.ask_to_judge_again(connection, line.repository_id, bot.now())
         return bases.history(connection, line)
+
+
+def _look_up_earlier_passes(
+    bot: Bot, line: JobBranch, path: str, build: BaseBuild, tests: Sequence[str]
+) -> None:
+    """Stores which newly failing tests had passed in the red build before, so that their range begins there.
+
+    When that build was read, only the passes of tests that had already failed were kept.
+    """
+    with bot.database.read() as connection:
+        earlier = [each for each in bases.history(connection, line) if each.started_at < build.started_at]
+    before = next((each for each in reversed(earlier) if each.tells_about_commit), None)
+    if before is None or before.explanation is None or not failures.has_reliable_passes(before.explanation):
+        return
+    if fresh := [name for name in tests if name not in before.explanation.tests]:
+        passed = logs.read_passed_tests(bot.jenkins, BuildRef(path, before.number))
+        with bot.database.write() as connection:
+            failures.add_passes(connection, before.id, [name for name in fresh if name in passed])
 
 
 def _read_retries(bot: Bot, project: Project, job: Job, branch: str, build: BaseBuild) -> None:

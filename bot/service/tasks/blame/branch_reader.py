@@ -1,6 +1,8 @@
 """What the rules for a broken base need from GitHub. Each thing is asked for once, and only when needed."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import takewhile
 
 from bot.github.first_parents import first_parents, with_pull
 from bot.github.http import GitHubError
@@ -10,51 +12,65 @@ from bot.model.breakages import BranchCommit, Comparison
 
 
 class BranchReader:
-    """Reads one base branch. Where GitHub refuses, the answer is unknown; any other error is raised."""
+    """Reads one base branch. Where GitHub refuses, the answer is unknown.
 
-    def __init__(self, repository: GitHubRepository, branch: str, known: Iterable[Comparison]) -> None:
+    Any other error is raised, unless the reader is to go on regardless, so that an alert is not held up.
+    """
+
+    def __init__(
+        self, repository: GitHubRepository, branch: str, known: Iterable[Comparison], goes_on: bool
+    ) -> None:
         self._repository = repository
         self._branch = branch
         self._known = {(each.old, each.new): each for each in known}
+        self._goes_on = goes_on
         self.used: dict[tuple[str, str], Comparison] = {}
+        self.has_failed = False  # it went on after an error, and has asked nothing since
 
-    def commits(self, known: Sequence[BranchCommit], built: Iterable[str]) -> list[BranchCommit]:
-        """Returns the branch's first parents. If GitHub refuses, those that were built stand in."""
+    @contextmanager
+    def _asking(self) -> Iterator[None]:
         try:
-            return first_parents(self._repository, self._branch, [each for each in known if each.made_at])
+            yield
         except GitHubError as error:
-            if not error.is_refusal:
+            if not (error.is_refusal or self._goes_on):
                 raise
-        listed = {each.commit for each in known}
-        return [*known, *(BranchCommit(commit) for commit in dict.fromkeys(built) if commit not in listed)]
+            self.has_failed = not error.is_refusal
+
+    def commits(self, known: Sequence[BranchCommit], built: Sequence[str]) -> list[BranchCommit]:
+        """Returns the branch's first parents. If GitHub does not list them, the built ones stand in."""
+        with self._asking():
+            return first_parents(self._repository, self._branch, [each for each in known if each.is_listed])
+        old = {each.commit for each in known}
+        fresh = list(takewhile(lambda commit: commit not in old, reversed(built)))
+        return [*known, *map(BranchCommit, dict.fromkeys(reversed(fresh)))]
 
     def with_pulls(self, commits: Sequence[BranchCommit], wanted: set[str]) -> list[BranchCommit]:
         """Adds their pull requests to the wanted commits."""
         found = list(commits)
-        try:
+        with self._asking():
             for place, commit in enumerate(commits):
-                if commit.commit in wanted and commit.pull is None and commit.parent:
+                if (
+                    commit.commit in wanted
+                    and commit.pull is None
+                    and commit.is_listed
+                    and not self.has_failed
+                ):
                     found[place] = with_pull(self._repository, self._branch, commit)
-        except GitHubError as error:
-            if not error.is_refusal:
-                raise
         return found
 
     def changed_paths(self, old: str, new: str) -> frozenset[str] | None:
         """Returns the paths that `new` changes since it left `old`, or None unless one request shows all."""
         if (old, new) not in self._known:
-            self._known[old, new] = Comparison(old, new, self._compare(old, new))
+            paths = None if self.has_failed else self._compare(old, new)
+            if self.has_failed:
+                return None
+            self._known[old, new] = Comparison(old, new, paths)
         self.used[old, new] = self._known[old, new]
         paths = self._known[old, new].paths
         return None if paths is None else frozenset(paths)
 
     def _compare(self, old: str, new: str) -> tuple[str, ...] | None:
-        try:
-            files = RangeSource(self._repository, old, new).listed_files()
-        except GitHubError as error:
-            if not error.is_refusal:
-                raise
-            return None
-        if files is None:
-            return None
-        return tuple(path for file in files for path in (file.path, file.old_path) if path)
+        with self._asking():
+            if (files := RangeSource(self._repository, old, new).listed_files()) is not None:
+                return tuple(path for file in files for path in (file.path, file.old_path) if path)
+        return None

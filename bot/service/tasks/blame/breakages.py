@@ -18,6 +18,7 @@ from bot.model.orders import Event
 from bot.service.runtime.context import Bot
 from bot.service.tasks.blame.base_builds import watched
 from bot.service.tasks.blame.branch_reader import BranchReader
+from bot.service.tasks.blame.explaining import MOST_TRIES
 from bot.store import (
     agents,
     announcements,
@@ -47,11 +48,11 @@ EXPLAINED_BEFORE = 2 * 86400  # how long before the branch's last pass a pull re
 Failures = Sequence[BaseFailure]
 
 
-def follow_breakages(bot: Bot, lease: Lease) -> None:
+def follow_breakages(bot: Bot, lease: Lease) -> float | None:
     """Works out a base branch's failures from the history, stores them, and tells what is new."""
     branch = lease.key.subject
     if (project := bot.project(lease.key.repository_id)) is None:
-        return
+        return None
     with bot.database.read() as connection:
         histories = {
             job.name: bases.history(connection, JobBranch(project.id, job.pipeline, branch))
@@ -69,11 +70,11 @@ def follow_breakages(bot: Bot, lease: Lease) -> None:
                 work.lock_several(connection)
                 breakages.forget(connection, project.id, branch)
                 _wake_concerned(connection, project, branch, old.failures, [], bot.now())
-        return
+        return None
 
-    reader = BranchReader(bot.repository(project), branch, old.comparisons)
+    reader = BranchReader(bot.repository(project), branch, old.comparisons, lease.failures >= MOST_TRIES)
     commits = old.commits
-    if not commits or commits[-1].commit != tip:
+    if not commits or commits[-1].commit != tip or not commits[-1].is_listed:
         built = sorted((build.started_at, build.commit) for each in histories.values() for build in each)
         commits = reader.commits(commits, [commit for _, commit in built if commit])
     commits = reader.with_pulls(commits, {each.commit for each in commits[-MOST_RECENT:]})
@@ -90,6 +91,7 @@ def follow_breakages(bot: Bot, lease: Lease) -> None:
         if new != stored:
             breakages.save(connection, project.id, branch, new)
         _wake_concerned(connection, project, branch, old.failures, found, bot.now())
+    return bot.now() + bot.settings.watchdog.interval if reader.has_failed else None
 
 
 def _evidence(
