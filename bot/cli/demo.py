@@ -16,7 +16,7 @@ from bot.demo.stage import Stage
 from bot.dependencies.git import GitError
 from bot.text import plain
 
-COLOURS = {"bot": "green", "Jenkins": "blue"}
+COLOURS = {"bot": "green", "alert": "green", "Jenkins": "blue"}
 
 
 @click.command()
@@ -28,7 +28,7 @@ COLOURS = {"bot": "green", "Jenkins": "blue"}
 def demo(stay: bool, port: int, as_json: bool) -> None:
     """Watch the real bot work against a stand-in GitHub and Jenkins."""
     os.environ["no_proxy"] = "127.0.0.1"
-    for name in ("waitress.queue", "bot.service.tasks.alerts"):  # the demo shows alerts where they arrive
+    for name in ("waitress", "bot.service.tasks.alerts"):  # the demo shows alerts where they arrive
         logging.getLogger(name).setLevel(logging.ERROR)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with ExitStack() as stack:

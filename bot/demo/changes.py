@@ -28,13 +28,16 @@ class Failure(NamedTuple):
 
 JOBS = {
     "sanity": Job(2, 12, {}),
-    "centos-cpu": Job(5, 148, {}),
-    "unix-cpu": Job(6, 212, BENCHMARKS),
+    "centos-cpu": Job(5, 148, BENCHMARKS),
+    "unix-cpu": Job(6, 212, {}),
     "unix-gpu": Job(12, 96, {}),
 }
 BASE_FILES = {"requirements.txt": "numpy==1.26.4\n", "src/conv.cc": "// pads every side\n"}
 BAD_PADDING = Failure("unix-cpu", "test_conv.py::test_padding", "AssertionError: shapes (2, 3) != (2, 4)")
 FLAKE = Failure("unix-gpu", "test_random.py::test_dropout", "AssertionError: mean 0.53 is not close to 0.5")
+# Every build of a master that has this file fails, and so does every build that merges it.
+BREAKING_FILE = "src/fast_pool.cc"
+BREAKAGE = Failure("unix-cpu", "test_pool.py::test_max", f"IndexError: {BREAKING_FILE}:41: out of range")
 
 
 @dataclass(frozen=True)

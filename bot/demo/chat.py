@@ -22,7 +22,7 @@ class Chat(StandIn):
         self._alerts: list[Alert] = []
 
     def handle(self, request: Request) -> Response:
-        text = html.unescape(json.loads(request.body)["text"])
+        text = html.unescape(json.loads(request.body)["text"]).removeprefix("mxnet-bot: ")
         self._alerts.append(Alert(self.timeline.now(), text))
         return Response(200, b"ok")
 

@@ -18,7 +18,6 @@ from bot.text import without_escapes
 from bot.web.dashboard import rendering
 
 MARKS = {"success": "passed", "failure": "failed", "error": "error", "pending": "live"}
-REACTIONS = {"+1": "👍", "-1": "👎", "confused": "😕", "eyes": "👀", "rocket": "🚀"}
 _JOB_PAGE = re.compile(r"((?:job/[^/]+/)+)(?:([0-9]{1,9})/)?.*")
 
 _environment = rendering.environment.overlay(
@@ -61,8 +60,7 @@ def pull_page(stage: Stage, pull: Pull, template: str, **values: object) -> str:
         base, head = pull.ends()
         commits = sorted(head.ancestry() - base.ancestry(), key=lambda commit: commit.order)
         posts = [as_post(stage, comment) for comment in github.comments(pull)]
-        by_context = sorted(github.statuses(pull).items())
-    statuses = {context.rpartition("/")[2]: status for context, status in by_context}
+        statuses = _statuses(stage, pull)
     entries: list[Commit | Post] = [*commits, *posts]
     return _render(
         stage,
@@ -79,8 +77,15 @@ def pull_page(stage: Stage, pull: Pull, template: str, **values: object) -> str:
 def as_post(stage: Stage, comment: Comment) -> Post:
     """Returns the comment as a page shows it now."""
     html = as_html(comment.body, comment.user is stage.github.bot)
-    reactions = [REACTIONS.get(name, name) for name in stage.github.reactions(comment)]
+    reactions = stage.github.reactions(comment)
     return Post(comment.id, comment.created_at, comment.user.login, html, comment.edits > 0, reactions)
+
+
+def _statuses(stage: Stage, pull: Pull) -> dict[str, Status]:
+    """Returns the head's statuses by their short names: the jobs', and then the checks'."""
+    named = {context.rpartition("/")[2]: status for context, status in stage.github.statuses(pull).items()}
+    checks = {name for name in named if stage.jenkins.find(f"{pull.repository.name}/{name}") is None}
+    return {name: named[name] for name in sorted(named.keys() - checks) + sorted(checks)}
 
 
 def _overall(statuses: Iterable[Status]) -> tuple[str, str]:
@@ -104,6 +109,12 @@ def _log_page(stage: Stage, path: str) -> str:
     return _render(stage, "log.html", job=job, build=build, lines=without_escapes(text).splitlines())
 
 
+def page_of(pull: Pull) -> str:
+    """Returns the address of the pull request's page."""
+    repository = pull.repository
+    return url_for("playground.pull", owner=repository.owner.login, name=repository.name, number=pull.number)
+
+
 def _render(stage: Stage, template: str, **values: object) -> str:
-    common = {"now": time.time(), "bot_name": stage.github.bot.login, "url_for": url_for}
+    common = {"now": time.time(), "bot_name": stage.github.bot.login, "url_for": url_for, "page_of": page_of}
     return _environment.get_template(template).render(common | values, MARKS=MARKS, REFRESH_SECONDS=1)

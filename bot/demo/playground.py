@@ -55,7 +55,11 @@ class Playground:
         with self._stage.github.lock:
             pull = self.pull
             action = self._last_action
-            values = {"turn": self._turn, "result": action and result_of(self._stage, pull, action)}
+            values = {
+                "turn": self._turn,
+                "result": action and result_of(self._stage, pull, action),
+                "is_broken": self.project.is_broken,
+            }
         controls = {"roles": ROLES, "chosen": request.cookies.get(ROLE_COOKIE), "suggestions": SUGGESTIONS}
         return pages.pull_page(self._stage, pull, "playground.html", changes=CHANGES, **controls, **values)
 
@@ -66,6 +70,8 @@ class Playground:
             abort(400, f"The roles are {', '.join(ROLES)}.")
         if form.get("change", "good") not in CHANGES:
             abort(400, f"The kinds of change are {', '.join(CHANGES)}.")
+        if form.get("master", "break") not in ("break", "repair"):
+            abort(400, "What can be done to master is break or repair.")
         with self._acting:
             is_repeated = "turn" in form and form == self._last_form
             if not is_repeated:
@@ -79,12 +85,15 @@ class Playground:
         return response
 
     def _perform(self, form: Mapping[str, str]) -> Action | None:
-        """Pushes, comments or opens a new pull request, and returns what has a result to show."""
+        """Pushes, merges, comments or opens a new pull request, and returns what has a result to show."""
         github = self._stage.github
         if "change" in form:
             with github.lock:
                 self.project.push(self.pull, CHANGES[form["change"]])
                 return Action("push", github.timeline.now())
+        if "master" in form:
+            with github.lock:
+                return self._move_master(form["master"])
         if "fresh" in form:
             with github.lock:
                 github.close(self.pull)
@@ -93,3 +102,14 @@ class Playground:
             comment = self._stage.comment(self.pull, form.get("role", "author"), text)
             return Action("comment", comment.created_at, comment)
         return None
+
+    def _move_master(self, how: str) -> Action | None:
+        """Breaks or repairs master, unless it is so already. A push lets the visitor meet the breakage."""
+        now = self._stage.github.timeline.now()
+        if how == "break" and not self.project.is_broken:
+            merged = self.project.break_master()
+            self.project.push(self.pull, CHANGES["good"])
+            return Action("master", now, merged=merged)
+        if how == "repair" and self.project.is_broken:
+            return Action("master", now, merged=[self.project.repair_master()])
+        return self._last_action

@@ -3,8 +3,8 @@
 from collections.abc import Mapping
 
 from bot.demo import numbers
-from bot.demo.changes import BASE_FILES, FLAKE, OPENING, Change, Failure, Job
-from bot.demo.stage import Stage, job_of
+from bot.demo.changes import BASE_FILES, BREAKAGE, BREAKING_FILE, FLAKE, OPENING, Change, Failure, Job
+from bot.demo.stage import Options, Stage, job_of
 from bot.sandbox.github import Pull
 from bot.sandbox.jenkins import Build, Script
 
@@ -27,9 +27,11 @@ HISTORY = (
 )
 FLAKED_DAYS_AGO = (6, 3)  # two witnesses, which make the test known flaky
 FIRST_NUMBER = 100  # of the pull requests that are opened today
+BREAKING_TITLE = "Add a fast path for pooling"
 HANGS_AFTER = 2
 # A pull request's first builds are over before a visitor can type, or `run ci` would leave them alone.
 FIRST_PACE = 0.1
+SETTINGS: Options = {"start": "bot", "notify_culprit": True, "retry_after_base_fix": True}
 
 
 class Project:
@@ -43,7 +45,12 @@ class Project:
         self._flakes: dict[tuple[str, str], Failure] = {}  # still to come, by commit and job
         script = Script(on_start=self._build, log_every=1, callbacks="snippet")
         options = {name: job.options for name, job in jobs.items()}
-        self.repository = stage.add_repository(name, options, script, BASE_FILES, start="bot", **settings)
+        self.repository = stage.add_repository(name, options, script, BASE_FILES, **SETTINGS, **settings)
+
+    @property
+    def is_broken(self) -> bool:
+        """Whether master has the change that breaks it."""
+        return BREAKING_FILE in self.repository.git.commits[self._tip()].files
 
     def build_history(self) -> None:
         """Merges and builds a pull request on each of the last days. The bot learns from those builds."""
@@ -66,6 +73,22 @@ class Project:
         """Pushes a commit that makes this change, and undoes the one before."""
         with self._stage.github.lock:
             self._stage.github.push(pull, sha=self._commit(change, pull.head))
+
+    def break_master(self) -> list[Pull]:
+        """Merges a harmless pull request and one that breaks a test, and returns both."""
+        with self._stage.github.lock:
+            harmless = self._merge("alice", "Document pooling", {"NEWS": f"Pooling, after {self._tip()}\n"})
+            self._build_master()
+            culprit = self._merge("bob", BREAKING_TITLE, {BREAKING_FILE: "// skips the bounds check\n"})
+            self._build_master()
+        return [harmless, culprit]
+
+    def repair_master(self) -> Pull:
+        """Merges a revert of what broke master, and returns it."""
+        with self._stage.github.lock:
+            revert = self._merge("bob", f'Revert "{BREAKING_TITLE}"', {BREAKING_FILE: None})
+            self._build_master()
+        return revert
 
     def _tip(self) -> str:
         return self.repository.git.branches["master"]
@@ -103,7 +126,9 @@ class Project:
         if name == change.hangs:
             jenkins.during(build, HANGS_AFTER * pace, lambda: jenkins.hang(build))
             return
-        possible = (change.fails, self._flakes.pop((commit.sha, name), None))
+        master = self.repository.git.commits[build.target or commit.sha]
+        inherited = BREAKAGE if BREAKING_FILE in master.files else None
+        possible = (change.fails, inherited, self._flakes.pop((commit.sha, name), None))
         failures = [failure for failure in possible if failure and failure.job == name]
         result = "FAILURE" if failures else "SUCCESS"
         log = _test_log(job, failures)

@@ -1,5 +1,6 @@
 """What has come of a visitor's last action, which the playground shows where they acted."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
@@ -11,9 +12,10 @@ from bot.sandbox.github import Comment, Pull
 
 @dataclass(frozen=True)
 class Action:
-    place: Literal["push", "comment"]  # the id of its form
+    place: Literal["push", "master", "comment"]  # the id of its form
     time: float
     comment: Comment | None = None
+    merged: Sequence[Pull] = ()  # into master
 
 
 @dataclass(frozen=True)
@@ -22,10 +24,13 @@ class Result:
     comment: Post | None  # the visitor's
     answers: list[Post]  # the bot's comments that are new since, whole
     edits: list[Post]  # the openings of those that it has edited since
+    merged: Sequence[Pull]
+    told: list[Pull]  # those of the merged pull requests on which the bot has commented
+    alerts: list[str]
 
 
 def result_of(stage: Stage, pull: Pull, action: Action) -> Result:
-    """Collects what the bot has written on the pull request since the action."""
+    """Collects what the bot has written since the action."""
     github = stage.github
     answers = []
     edits = []
@@ -37,4 +42,13 @@ def result_of(stage: Stage, pull: Pull, action: Action) -> Result:
             answers.append(post)
         else:
             edits.append(replace(post, html=as_html(opening(comment.body), by_bot=True)))
-    return Result(action.place, action.comment and as_post(stage, action.comment), answers, edits)
+    alerts = stage.chat.alerts_about(pull.repository.full_name)
+    return Result(
+        place=action.place,
+        comment=action.comment and as_post(stage, action.comment),
+        answers=answers,
+        edits=edits,
+        merged=action.merged,
+        told=[each for each in action.merged if github.comments(each, github.bot.login)],
+        alerts=[alert.text for alert in alerts if alert.time >= action.time],
+    )

@@ -3,12 +3,16 @@
 import threading
 import time
 from collections.abc import Callable
+from typing import TypeVar
 
+from bot.demo.markup import as_lines
 from bot.demo.stage import Stage, job_of
 from bot.sandbox.github import Pull
 from bot.sandbox.jenkins import Build
 
 PATIENCE_SECONDS = 120  # for each step, most of which take a second on an idle machine
+
+Found = TypeVar("Found")
 
 
 class DidNotHappen(Exception):
@@ -28,7 +32,7 @@ class Scene:
         self.tell(login, text)
         self.stage.comment(self.pull, login, text)
 
-    def until(self, what: str, happened: Callable[[], object]) -> None:
+    def until(self, what: str, happened: Callable[[], Found]) -> Found:
         """Tells what goes on until this has happened, or raises `DidNotHappen`."""
         deadline = time.monotonic() + PATIENCE_SECONDS
         while True:
@@ -36,7 +40,7 @@ class Scene:
                 done = happened()
                 self.report()
             if done:
-                return
+                return done
             if self.called_off.wait(0.1) or time.monotonic() > deadline:
                 raise DidNotHappen(what)
 
@@ -51,16 +55,25 @@ class Scene:
             for context, status in self.stage.github.statuses(self.pull).items()
         )
 
-    def bot_comment(self, text: str) -> str:
-        comments = self.stage.github.comments(self.pull, "mxnet-bot")
-        return next((comment.body for comment in comments if text in comment.body), "")
+    def quote(self, first: str, last: str = "<details>", on: Pull | None = None) -> None:
+        """Waits for a comment of the bot that holds `first`, and shows it from there to before `last`."""
 
-    def quote(self, text: str, first: str, last: str) -> None:
-        """Waits for a comment of the bot that holds `text`, and shows it from `first` to before `last`."""
-        self.until(f"a comment that says '{text}'", lambda: self.bot_comment(text))
-        passage = first + self.bot_comment(text).partition(first)[2].partition(last)[0]
-        for line in filter(None, passage.splitlines()):
+        def find() -> str:
+            comments = self.stage.github.comments(on or self.pull, "mxnet-bot")
+            return next((comment.body for comment in comments if first in comment.body), "")
+
+        body = self.until(f"a comment that says '{first}'", find)
+        for line in as_lines(body[body.index(first) :].partition(last)[0]):
             self.tell("bot", f"| {line}")
+
+    def alert(self, text: str) -> None:
+        """Waits for an alert about this repository that holds the text, and shows it."""
+
+        def find() -> str:
+            alerts = self.stage.chat.alerts_about(self.pull.repository.full_name)
+            return next((alert.text for alert in alerts if text in alert.text), "")
+
+        self.tell("alert", self.until(f"an alert that says '{text}'", find))
 
     def report(self) -> None:
         """Tells, in order, of the builds and statuses that are new since the last time."""

@@ -1,6 +1,8 @@
 """The repositories in which the story is set."""
 
 from bot.demo import numbers, upstream
+from bot.demo.changes import BREAKAGE, Job
+from bot.demo.project import Project
 from bot.demo.stage import Options, Stage, job_of
 from bot.sandbox.github import Pull, Submodule
 from bot.sandbox.jenkins import Build, Outcome, Script
@@ -30,6 +32,7 @@ class Sets:
             stage.github.push_branch(self.main, "master", self.pinned("v1.2.2"))
         self.site = stage.add_repository("website", {"pages": {}}, script, start="jenkins")
         self.kernels = stage.add_repository("kernels", KERNEL_JOBS, script, start="bot")
+        self.operators = Project(stage, "operators", {BREAKAGE.job: Job(1.5, 212, {})})
 
     def pinned(self, release: str) -> dict[str, str | Submodule]:
         """Returns the change that moves the submodule to this release."""
@@ -40,10 +43,11 @@ class Sets:
         self._plans[pull, job] = list(outcomes)
 
     def build_history(self) -> None:
-        """Gives the kernels' master a build a day, against which slowdowns and drift are judged.
+        """Gives master a build a day, in the repositories where the bot compares with it.
 
         The bot reads only a few old builds a minute, so this comes after it has begun with the playground's.
         """
+        self.operators.build_history()
         for days in range(numbers.BASE_RUNS, 0, -1):
             with self.stage.days_ago(days):
                 self.stage.github.push_branch(self.kernels, "master", {"NEWS": f"{days} days to go\n"})

@@ -8,7 +8,7 @@ from functools import partial
 from typing import NamedTuple
 
 from bot.demo import numbers
-from bot.demo.changes import BAD_PADDING
+from bot.demo.changes import BAD_PADDING, BREAKAGE, CHANGES
 from bot.demo.scene import DidNotHappen, Scene
 from bot.demo.sets import SUBMODULE, Sets
 from bot.sandbox.github import Pull
@@ -37,9 +37,9 @@ Lines = queue.SimpleQueue[Line | None]  # None follows a chapter's last
 
 def comment_starts_builds(scene: Scene, sets: Sets) -> None:
     jobs = ["centos-cpu", "unix-gpu", "windows-gpu"]
-    scene.quote("Thanks", "Thanks", "\n")
+    scene.quote("Thanks", "\n")
     scene.comment("stranger", "@mxnet-bot run ci [all]")
-    scene.quote("Sorry", "@stranger", "\n")
+    scene.quote("@stranger Sorry", "\n")
     scene.comment("author", f"@mxnet-bot run ci [{', '.join(jobs)}]")
     scene.until("three green statuses", lambda: all(scene.shows(job, "success") for job in jobs))
     scene.until("exactly three builds", lambda: len(scene.builds()) == len(jobs))
@@ -65,31 +65,50 @@ def failures(scene: Scene, sets: Sets) -> None:
     scene.comment("author", "@mxnet-bot run ci [unix-cpu, unix-gpu]")
     scene.until("a re-run after the lost agent", lambda: scene.shows("unix-gpu", "success"))
     scene.until("the failing test's name", lambda: scene.shows("unix-cpu", "failure", "test_padding"))
-    scene.quote("test_padding", "**", "Passed:")
+    scene.quote("```text\nFAILED", "It failed in")
     scene.until("no re-run of the failing test", lambda: len(scene.builds("unix-cpu")) == 1)
 
 
 def downgrade(scene: Scene, sets: Sets) -> None:
     scene.tell("author", f"commits from a stale checkout, which moves {SUBMODULE} back")
     scene.until("a failed dependency check", lambda: scene.shows("dependencies", "failure", "v1.1.2"))
-    scene.quote("v1.2.2", "### Dependencies", "<details>")
+    scene.quote("**Downgrade:**")
     scene.tell("author", "repairs it and pushes")
     scene.stage.github.push(scene.pull, sets.pinned("v1.2.2") | {"op.cc": "//"})
     scene.until("a green dependency check", lambda: scene.shows("dependencies", "success"))
-    scene.quote("Resolved", "Resolved", "\n")
+    scene.quote("Resolved", "\n")
 
 
 def slowdown(scene: Scene, sets: Sets) -> None:
     scene.until("a confirmed slowdown", lambda: scene.shows("benchmarks", "failure", "1 worse"))
     scene.until("exactly one re-run", lambda: len(scene.builds("cpu")) == 2)
-    scene.quote("Regressions", "| Benchmark", "<details>")
+    scene.quote("| Benchmark")
     scene.comment("committer", "@mxnet-bot allow slowdown [conv2d]")
     scene.until("the acceptance", lambda: scene.shows("benchmarks", "success", "committer"))
 
 
 def drifting_gpu(scene: Scene, sets: Sets) -> None:
     scene.until("the odd platform", lambda: scene.shows("outputs", "failure", "gpu-a10 is the odd one"))
-    scene.quote("odd one", "| Verdict", "<details>")
+    scene.quote("**Outputs.**")
+
+
+def broken_master(scene: Scene, sets: Sets) -> None:
+    scene.until("a first pass", lambda: scene.shows(BREAKAGE.job, "success"))
+    merged = sets.operators.break_master()
+    for pull in merged:
+        scene.tell("committer", f"merges #{pull.number} by {pull.user.login}: {pull.title}")
+    scene.tell("author", "pushes a good change")
+    sets.operators.push(scene.pull, CHANGES["good"])
+    scene.until("master's failure", lambda: scene.shows(BREAKAGE.job, "failure", "also fails on master"))
+    scene.quote("**Nothing", "\n")
+    culprit = merged[-1]
+    scene.alert(f"#{culprit.number}")
+    scene.tell("bot", f"comments on #{culprit.number}")
+    scene.quote(f"@{culprit.user.login}", on=culprit)
+    revert = sets.operators.repair_master()
+    scene.tell("committer", f"merges #{revert.number} by {revert.user.login}: {revert.title}")
+    scene.alert("repaired")
+    scene.until("a re-run after the repair", lambda: scene.shows(BREAKAGE.job, "success"))
 
 
 def _open_kernel_pull(sets: Sets, title: str, job: str, *archives: dict[str, str]) -> Pull:
@@ -111,6 +130,7 @@ def _open_chapters(sets: Sets) -> list[Chapter]:
         Chapter("A comment starts builds", comment_starts_builds, open_pull(title="Fuse two operators")),
         Chapter("A downgrade: DNNL v1.2.2 to v1.1.2", downgrade, stale),
         Chapter("A lost agent and a failing test", failures, open_pull(title="Pad convolutions")),
+        Chapter("A broken master", broken_master, sets.operators.open_pull("Pad convolutions")),
         Chapter("A slowdown", slowdown, _open_kernel_pull(sets, "Copy before convolving", "cpu", *slow)),
         Chapter("A drifting GPU", drifting_gpu, _open_kernel_pull(sets, "Allow TF32", "gpu-a10", drifted)),
         Chapter("A push that started nothing", push_that_started_nothing, github.open_pull(sets.site)),

@@ -65,6 +65,25 @@ def test_a_flaky_test_is_known_from_masters_history_and_passes_when_it_runs_agai
     expect(visitor.get_by_role("link", name="test_dropout")).to_be_visible()
 
 
+def test_a_broken_master_clears_the_visitor_names_the_culprit_and_its_repair_starts_a_re_run(stage, visitor):
+    visitor.get_by_role("button", name="Break master").click()
+    expect(check(visitor, "unix-cpu")).to_contain_text("also fails on master")
+    expect(result(visitor)).to_contain_text(re.compile("Nothing .* is yours to fix"))
+    expect(result(visitor)).to_contain_text("Culprit: #102 by bob")
+    visitor.get_by_role("link", name="Read the comment on #102").click()
+    bot_says(visitor, "git revert")
+    visitor.get_by_role("link", name="Back to the playground").click()
+    visitor.get_by_role("button", name="Repair master").click()
+    expect(result(visitor)).to_contain_text("is repaired")
+    expect(visitor.get_by_text("All checks have passed")).to_be_visible()
+    assert [build.result for build in stage.jenkins.builds("playground/unix-cpu/PR-100")] == [
+        "SUCCESS",
+        "FAILURE",
+        "SUCCESS",
+    ]
+    assert stage.github.comments(stage.github.names["example/playground"].pulls[101]) == []
+
+
 def test_a_double_click_acts_once_and_a_new_pull_request_starts_afresh(playground, visitor):
     button = visitor.get_by_role("button", name="A failing test")
     button.hover()
@@ -141,7 +160,9 @@ def test_a_phone_shows_each_result_where_the_visitor_acted_and_is_legible_in_bot
         assert visitor.evaluate(FAINT_TEXT) == []
     assert visitor.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
     lines_of_names = "cells => cells.map((cell) => cell.getClientRects().length)"
-    assert set(visitor.locator(".markdown td a code, .checks strong").evaluate_all(lines_of_names)) == {1}
+    assert set(visitor.locator(".checks strong").evaluate_all(lines_of_names)) == {1}
+    visitor.get_by_role("link", name="Dashboard").click()
+    expect(visitor.get_by_role("link", name="Playground", exact=True)).to_be_in_viewport(ratio=1)
 
 
 def test_bad_input_is_explained_and_the_form_outranks_the_address(stage, playground):
@@ -154,6 +175,7 @@ def test_bad_input_is_explained_and_the_form_outranks_the_address(stage, playgro
         "The roles are author, committer, admin, stranger.\n",
     )
     assert answer("/playground", change="")[0] == 400
+    assert answer("/playground", master="delete")[0] == 400
     for path in ("job/playground/", "job/playground/job/sanity/job/PR-100/99/", "nonsense"):
         assert answer(f"/jenkins/{path}") == (404, "The demo's Jenkins has no such build.\n")
     assert answer("/github/example/playground/pull/7")[0] == 404

@@ -2,6 +2,9 @@
 import { refresh } from "../assets/refresh.js";
 
 const box = document.querySelector("textarea");
+// A result grows as the bot answers. It is kept in view until the visitor turns to something else.
+const follower = new ResizeObserver(([result]) => result.target.scrollIntoView({ block: "nearest" }));
+for (const type of ["wheel", "pointerdown", "keydown"]) addEventListener(type, () => follower.disconnect());
 
 async function send(event) {
   event.preventDefault();
@@ -12,7 +15,8 @@ async function send(event) {
   const response = await fetch(form.action, { method: "POST", body }).catch(() => null);
   if (text && !response?.ok) box.value ||= text;
   await refresh();
-  form.querySelector(".result")?.scrollIntoView({ block: "nearest", behavior: "smooth" });
+  const result = form.querySelector(".result");
+  if (result) follower.observe(result);
 }
 
 document.addEventListener("submit", send);
