@@ -9,6 +9,7 @@ from markdown_it.token import Token
 from markupsafe import Markup
 
 _HIDDEN = re.compile(r"<!--.*?-->", re.DOTALL)
+_LINK = re.compile(r"\[([^][]*)\]\(http[^)]*\)")
 _TAG = r"/?(?:details|summary|b|code|sub|br)>"  # those that the bot writes
 _ALIGNMENTS = {f"text-align:{side}": side for side in ("left", "center", "right")}
 
@@ -24,8 +25,9 @@ def opening(body: str) -> str:
 
 
 def as_lines(body: str) -> list[str]:
-    """Of a comment by the bot."""
-    return list(filter(None, re.sub(f"<{_TAG}", "", _HIDDEN.sub("", body)).splitlines()))
+    """Returns the lines of a comment by the bot, without its tags and its links' addresses."""
+    text = re.sub(f"<{_TAG}", "", _HIDDEN.sub("", body))
+    return list(filter(None, _LINK.sub(r"\1", text).splitlines()))
 
 
 def _known_tags_only(renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:

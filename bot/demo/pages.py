@@ -11,7 +11,7 @@ from jinja2 import ChoiceLoader, PackageLoader
 from markupsafe import Markup
 
 from bot.demo.markup import as_html
-from bot.demo.stage import GITHUB_PAGES, JENKINS_PAGES, Stage
+from bot.demo.stage import GITHUB_PAGES, JENKINS_PAGES, Stage, short_name
 from bot.sandbox.github import Comment, Commit, Pull, Status
 from bot.sandbox.jenkins import Job
 from bot.text import without_escapes
@@ -83,8 +83,8 @@ def as_post(stage: Stage, comment: Comment) -> Post:
 
 def _statuses(stage: Stage, pull: Pull) -> dict[str, Status]:
     """Returns the head's statuses by their short names: the jobs', and then the checks'."""
-    named = {context.rpartition("/")[2]: status for context, status in stage.github.statuses(pull).items()}
-    checks = {name for name in named if stage.jenkins.find(f"{pull.repository.name}/{name}") is None}
+    named = {short_name(status): status for status in stage.github.statuses(pull).values()}
+    checks = {name for name in named if not stage.is_job(pull.repository, name)}
     return {name: named[name] for name in sorted(named.keys() - checks) + sorted(checks)}
 
 

@@ -6,8 +6,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from bot.demo.markup import as_lines
-from bot.demo.stage import Stage, job_of
-from bot.sandbox.github import Pull
+from bot.demo.stage import Stage, job_of, short_name
+from bot.sandbox.github import Pull, Status
 from bot.sandbox.jenkins import Build
 
 PATIENCE_SECONDS = 120  # for each step, most of which take a second on an idle machine
@@ -84,11 +84,18 @@ class Scene:
             if build.ended_at is not None:
                 news.append((build.ended_at, (build, "end"), "Jenkins", f"{name} ends: {build.result}"))
         for status in self.pull.repository.statuses.get(self.pull.head, ()):
-            line = f"{status.context.rpartition('/')[2]} is {status.state}: {status.description}"
-            routine = status.description == "No dependency changes" and self.pull.head == self._first_head
-            if not routine and status.description not in ("Queued", "Running"):
+            if not self._is_routine(status):
+                line = f"{short_name(status)} is {status.state}: {status.description}"
                 news.append((status.created_at, status.id, "bot", line))
         for _, key, speaker, line in sorted(news, key=lambda each: each[0]):
             if key not in self._told:
                 self._told.add(key)
                 self.tell(speaker, line)
+
+    def _is_routine(self, status: Status) -> bool:
+        """Whether the status says only what goes without saying."""
+        if status.state == "pending" and not self.stage.is_job(self.pull.repository, short_name(status)):
+            return True
+        if status.description == "No dependency changes":
+            return self.pull.head == self._first_head
+        return status.description in ("Queued", "Running", "Failed")

@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
+from http import HTTPStatus
 from pathlib import Path
 from typing import Self
 
@@ -14,9 +15,11 @@ from flask import Blueprint
 
 from bot.config.load import load_settings
 from bot.demo.chat import Chat
-from bot.sandbox.github import Comment, FakeGitHub, Pull, Repository
+from bot.sandbox.deliveries import Delivery
+from bot.sandbox.github import Comment, FakeGitHub, Pull, Repository, Status
 from bot.sandbox.github.git import Changes
 from bot.sandbox.jenkins import Build, FakeJenkins, Script
+from bot.store import breakages
 from bot.store.database import Database
 from bot.store.upgrade import upgrade
 from bot.web.server import Server
@@ -29,7 +32,6 @@ GITHUB_PAGES = "/github"
 JENKINS_PAGES = "/jenkins"
 # Seconds, where a real project has minutes.
 WATCHDOG = {"interval": "1s", "start_within": "3s", "silent_for": "3s"}
-DELIVERY_SECONDS = 120  # a busy machine is slow, and the stand-ins send nothing twice
 DAY = 86400
 OLDEST_DAYS = 30
 
@@ -42,7 +44,7 @@ class Stage:
 
     def __init__(self, port: int = 0, database: str | None = None) -> None:
         self._port = port
-        self._database = database
+        self._database_url = database
         self._stack = ExitStack()
         self._closed = threading.Event()
         self._seconds_back = 0.0
@@ -111,13 +113,22 @@ class Stage:
         """Starts the bot. Raises OSError if it cannot listen."""
         self.config_path.write_text(yaml.safe_dump(self._configuration()))
         settings = load_settings(self.config_path, {})
-        database = self._stack.enter_context(closing(Database(settings.database)))
-        upgrade(database)
-        server = Server(settings, database, "127.0.0.1", self._port)
+        self._database = self._stack.enter_context(closing(Database(settings.database)))
+        upgrade(self._database)
+        server = Server(settings, self._database, "127.0.0.1", self._port)
         for blueprint in self.pages:
             server.app.register_blueprint(blueprint)
         self._stack.enter_context(server)
         threading.Thread(target=self._deliver, daemon=True).start()
+
+    def is_job(self, repository: Repository, name: str) -> bool:
+        """Whether the status of this name is a job's, and not a check's."""
+        return self.jenkins.find(f"{repository.name}/{name}") is not None
+
+    def follows_master(self, repository: Repository) -> bool:
+        """Whether the bot has read master's history. It tells no culprit of a breakage from before that."""
+        with self._database.read() as connection:
+            return breakages.load(connection, repository.id, "master") is not None
 
     def comment(self, pull: Pull, login: str, text: str) -> Comment:
         """Posts a comment in a later second than the last push or comment, which a decision must follow."""
@@ -154,8 +165,8 @@ class Stage:
             "dashboard": {"public": True},
             "caps": dict.fromkeys(("replies", "replies_per_pull", "commands_per_pull"), 1000),
         }
-        if self._database:
-            configuration["database"] = self._database
+        if self._database_url:
+            configuration["database"] = self._database_url
         return configuration
 
     def _deliver(self) -> None:
@@ -163,13 +174,25 @@ class Stage:
             for route, sender in (("github", self.github), ("jenkins", self.jenkins)):
                 sender.requests.clear()  # nothing here reads the log, and --serve can run for days
                 for delivery in sender.take_deliveries():
-                    with suppress(OSError):
-                        delivery.post(f"{self.url}/webhooks/{route}", DELIVERY_SECONDS)
+                    self._send(delivery, f"{self.url}/webhooks/{route}")
+
+    def _send(self, delivery: Delivery, url: str) -> None:
+        """Sends a webhook or callback, and does so again while the bot is too busy to take it."""
+        while not self._closed.is_set():
+            with suppress(OSError):
+                if delivery.post(url) != HTTPStatus.SERVICE_UNAVAILABLE:
+                    return
+            self._closed.wait(1)
 
 
 def job_of(build: Build) -> str:
     """Returns the name that the bot has for the build's job."""
     return build.job.lineage[-2]
+
+
+def short_name(status: Status) -> str:
+    """Returns the name of the job or check that the status is of."""
+    return status.context.rpartition("/")[2]
 
 
 def _free_port() -> int:

@@ -65,7 +65,7 @@ def failures(scene: Scene, sets: Sets) -> None:
     scene.comment("author", "@mxnet-bot run ci [unix-cpu, unix-gpu]")
     scene.until("a re-run after the lost agent", lambda: scene.shows("unix-gpu", "success"))
     scene.until("the failing test's name", lambda: scene.shows("unix-cpu", "failure", "test_padding"))
-    scene.quote("```text\nFAILED", "It failed in")
+    scene.quote("FAILED", "\n")
     scene.until("no re-run of the failing test", lambda: len(scene.builds("unix-cpu")) == 1)
 
 
@@ -94,6 +94,7 @@ def drifting_gpu(scene: Scene, sets: Sets) -> None:
 
 def broken_master(scene: Scene, sets: Sets) -> None:
     scene.until("a first pass", lambda: scene.shows(BREAKAGE.job, "success"))
+    scene.until("a reading of master", lambda: scene.stage.follows_master(scene.pull.repository))
     merged = sets.operators.break_master()
     for pull in merged:
         scene.tell("committer", f"merges #{pull.number} by {pull.user.login}: {pull.title}")
@@ -103,7 +104,7 @@ def broken_master(scene: Scene, sets: Sets) -> None:
     scene.quote("**Nothing", "\n")
     culprit = merged[-1]
     scene.alert(f"#{culprit.number}")
-    scene.tell("bot", f"comments on #{culprit.number}")
+    scene.tell(culprit.user.login, f"reads on #{culprit.number}")
     scene.quote(f"@{culprit.user.login}", on=culprit)
     revert = sets.operators.repair_master()
     scene.tell("committer", f"merges #{revert.number} by {revert.user.login}: {revert.title}")

@@ -7,6 +7,7 @@ import requests
 from playwright.sync_api import expect
 
 from bot.demo.markup import as_html, as_lines
+from bot.demo.scene import Scene
 from tests.browser import FAINT_TEXT, PHONE, comment, push
 
 README = Path(__file__).parents[2] / "README.md"
@@ -65,7 +66,11 @@ def test_a_flaky_test_is_known_from_masters_history_and_passes_when_it_runs_agai
     expect(visitor.get_by_role("link", name="test_dropout")).to_be_visible()
 
 
-def test_a_broken_master_clears_the_visitor_names_the_culprit_and_its_repair_starts_a_re_run(stage, visitor):
+def test_a_broken_master_is_blamed_on_its_culprit_and_repaired(stage, playground, visitor):
+    repository = playground.pull.repository
+    Scene(stage, playground.pull, print).until(
+        "a reading of master", lambda: stage.follows_master(repository)
+    )
     visitor.get_by_role("button", name="Break master").click()
     expect(check(visitor, "unix-cpu")).to_contain_text("also fails on master")
     expect(result(visitor)).to_contain_text(re.compile("Nothing .* is yours to fix"))
@@ -76,12 +81,9 @@ def test_a_broken_master_clears_the_visitor_names_the_culprit_and_its_repair_sta
     visitor.get_by_role("button", name="Repair master").click()
     expect(result(visitor)).to_contain_text("is repaired")
     expect(visitor.get_by_text("All checks have passed")).to_be_visible()
-    assert [build.result for build in stage.jenkins.builds("playground/unix-cpu/PR-100")] == [
-        "SUCCESS",
-        "FAILURE",
-        "SUCCESS",
-    ]
-    assert stage.github.comments(stage.github.names["example/playground"].pulls[101]) == []
+    results = [build.result for build in stage.jenkins.builds("playground/unix-cpu/PR-100")]
+    assert results == ["SUCCESS", "FAILURE", "SUCCESS"]
+    assert stage.github.comments(repository.pulls[101]) == []
 
 
 def test_a_double_click_acts_once_and_a_new_pull_request_starts_afresh(playground, visitor):
@@ -206,3 +208,4 @@ def test_only_the_bots_own_tags_are_markup():
     assert "<details><summary>More</summary>" in html and "&lt;img src=x> <code>&lt;i&gt;</code>" in html
     assert "mxnet-bot" not in html
     assert as_lines(body) == ["More", "<img src=x> `<i>`"]
+    assert as_lines("Read [the log](http://ci/1) of `[a]`.") == ["Read the log of `[a]`."]
