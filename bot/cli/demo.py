@@ -67,9 +67,10 @@ def _host(sets: Sets, playground: Playground, as_json: bool) -> None:
     with suppress(KeyboardInterrupt):
         click.echo(f"The playground is open already: {stage.url}{PATH}", err=as_json)
         try:
+            playground.await_learning()  # the bot reads six old builds a minute, and the story adds more
             _tell_story(sets, as_json)
         except DidNotHappen as error:
-            click.echo(f"\nThe story was cut short, but the playground stays open. {error}", err=True)
+            click.echo(f"\nThe story was cut short, but the playground stays open: {error}", err=True)
         click.echo(f"\nPlayground: {stage.url}{PATH}")
         click.echo(f"Dashboard:  {stage.url}/")
         click.echo(f"Admin CLI:  mxnet-bot status --config {stage.config_path}")

@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Mapping
 
-from flask import Blueprint, abort, redirect, request, url_for
+from flask import Blueprint, Flask, abort, redirect, request, url_for
 from flask.typing import ResponseReturnValue
 
 from bot.demo import pages
 from bot.demo.changes import CHANGES, FLAKE, JOBS
 from bot.demo.project import Project
 from bot.demo.results import Action, result_of
+from bot.demo.scene import Scene
 from bot.demo.stage import ADMIN, Stage
 from bot.web import dashboard
 from bot.web.dashboard import rendering
@@ -42,14 +43,25 @@ class Playground:
         self._turn = 0  # how many forms have been acted on; each form says how many its page knew of
         self._last_form: Mapping[str, str] = {}
         self._last_action: Action | None = None
+        stage.extensions.append(self._add_pages)
+
+    def await_learning(self) -> None:
+        """Waits until the bot has read master's history. Raises `DidNotHappen` if that takes too long."""
+        stage = self._stage
+        repository = self.project.repository
+        scene = Scene(stage, self.pull, lambda *_: None)
+        scene.until("a reading of master", lambda: stage.follows_master(repository))
+        scene.until("the flaky test to be known", lambda: stage.knows_as_flaky(repository, FLAKE.test))
+
+    def _add_pages(self, app: Flask) -> None:
         blueprint = Blueprint("playground", __name__, static_folder="static", static_url_path=PATH)
         blueprint.add_url_rule(PATH, "page", self._page)
         blueprint.add_url_rule(PATH, "act", self._act, methods=["POST"])
         blueprint.add_url_rule(f"{PATH}/thread", "thread", redirect_to=PATH)
-        blueprint.record_once(lambda state: rendering.add_link(state.app, "Playground", "playground.page"))
-        pages.register(blueprint, stage, lambda: self.pull)
+        pages.register(blueprint, self._stage, lambda: self.pull)
         dashboard.protect(blueprint)
-        stage.pages.append(blueprint)
+        rendering.add_link(app, "Playground", "playground.page")
+        app.register_blueprint(blueprint)
 
     def _page(self) -> str:
         with self._stage.github.lock:

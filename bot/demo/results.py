@@ -45,7 +45,7 @@ def result_of(stage: Stage, pull: Pull, action: Action) -> Result:
     alerts = stage.chat.alerts_about(pull.repository.full_name)
     return Result(
         place=action.place,
-        comment=action.comment and as_post(stage, action.comment),
+        comment=as_post(stage, action.comment) if action.comment else None,
         answers=answers,
         edits=edits,
         merged=action.merged,

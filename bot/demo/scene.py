@@ -42,7 +42,7 @@ class Scene:
             if done:
                 return done
             if self.called_off.wait(0.1) or time.monotonic() > deadline:
-                raise DidNotHappen(what)
+                raise DidNotHappen(f"waited in vain for {what}")
 
     def builds(self, job: str = "") -> list[Build]:
         of_repository = self.stage.jenkins.builds(self.pull.repository.name)

@@ -43,10 +43,7 @@ class Sets:
         self._plans[pull, job] = list(outcomes)
 
     def build_history(self) -> None:
-        """Gives master a build a day, in the repositories where the bot compares with it.
-
-        The bot reads only a few old builds a minute, so this comes after it has begun with the playground's.
-        """
+        """Gives master a build a day, in the repositories where the bot compares with it."""
         self.operators.build_history()
         for days in range(numbers.BASE_RUNS, 0, -1):
             with self.stage.days_ago(days):

@@ -4,22 +4,23 @@ import socket
 import tempfile
 import threading
 import time
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import ExitStack, closing, contextmanager, suppress
 from http import HTTPStatus
 from pathlib import Path
 from typing import Self
 
 import yaml
-from flask import Blueprint
+from flask import Flask
 
 from bot.config.load import load_settings
+from bot.core.blame.flakes import is_known_flaky
 from bot.demo.chat import Chat
 from bot.sandbox.deliveries import Delivery
 from bot.sandbox.github import Comment, FakeGitHub, Pull, Repository, Status
 from bot.sandbox.github.git import Changes
 from bot.sandbox.jenkins import Build, FakeJenkins, Script
-from bot.store import breakages
+from bot.store import breakages, failures
 from bot.store.database import Database
 from bot.store.upgrade import upgrade
 from bot.web.server import Server
@@ -39,7 +40,7 @@ OLDEST_DAYS = 30
 class Stage:
     """Runs the stand-ins and, once it is opened, the bot. By default the database is temporary.
 
-    Repositories, mirrors and pages are added before it is opened.
+    Repositories, mirrors and extensions are added before it is opened.
     """
 
     def __init__(self, port: int = 0, database: str | None = None) -> None:
@@ -50,7 +51,7 @@ class Stage:
         self._seconds_back = 0.0
         self._repositories: dict[str, Options] = {}
         self.mirrors: dict[str, str] = {}
-        self.pages: list[Blueprint] = []
+        self.extensions: list[Callable[[Flask], None]] = []  # each adds pages to the bot's server
 
     def __enter__(self) -> Self:
         with ExitStack() as stack:
@@ -116,8 +117,8 @@ class Stage:
         self._database = self._stack.enter_context(closing(Database(settings.database)))
         upgrade(self._database)
         server = Server(settings, self._database, "127.0.0.1", self._port)
-        for blueprint in self.pages:
-            server.app.register_blueprint(blueprint)
+        for extend in self.extensions:
+            extend(server.app)
         self._stack.enter_context(server)
         threading.Thread(target=self._deliver, daemon=True).start()
 
@@ -129,6 +130,12 @@ class Stage:
         """Whether the bot has read master's history. It tells no culprit of a breakage from before that."""
         with self._database.read() as connection:
             return breakages.load(connection, repository.id, "master") is not None
+
+    def knows_as_flaky(self, repository: Repository, test: str) -> bool:
+        """Whether the bot has learnt that this test is flaky."""
+        with self._database.read() as connection:
+            found = failures.of_tests(connection, repository.id, [test], 0)
+        return is_known_flaky(found.get(test, ()))
 
     def comment(self, pull: Pull, login: str, text: str) -> Comment:
         """Posts a comment in a later second than the last push or comment, which a decision must follow."""

@@ -164,6 +164,6 @@ def _perform(chapter: Chapter, scene: Scene, sets: Sets, lines: Lines) -> None:
         scene.tell("author", f"opens {chapter.pull.repository.full_name}#{chapter.pull.number}")
         chapter.act(scene, sets)
     except DidNotHappen as missing:
-        raise DidNotHappen(f"{chapter.title}: waited in vain for {missing}") from None
+        raise DidNotHappen(f"{chapter.title}: {missing}") from None
     finally:
         lines.put(None)

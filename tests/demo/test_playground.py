@@ -7,7 +7,6 @@ import requests
 from playwright.sync_api import expect
 
 from bot.demo.markup import as_html, as_lines
-from bot.demo.scene import Scene
 from tests.browser import FAINT_TEXT, PHONE, comment, push
 
 README = Path(__file__).parents[2] / "README.md"
@@ -67,10 +66,7 @@ def test_a_flaky_test_is_known_from_masters_history_and_passes_when_it_runs_agai
 
 
 def test_a_broken_master_is_blamed_on_its_culprit_and_repaired(stage, playground, visitor):
-    repository = playground.pull.repository
-    Scene(stage, playground.pull, print).until(
-        "a reading of master", lambda: stage.follows_master(repository)
-    )
+    playground.await_learning()
     visitor.get_by_role("button", name="Break master").click()
     expect(check(visitor, "unix-cpu")).to_contain_text("also fails on master")
     expect(result(visitor)).to_contain_text(re.compile("Nothing .* is yours to fix"))
@@ -78,12 +74,15 @@ def test_a_broken_master_is_blamed_on_its_culprit_and_repaired(stage, playground
     visitor.get_by_role("link", name="Read the comment on #102").click()
     bot_says(visitor, "git revert")
     visitor.get_by_role("link", name="Back to the playground").click()
+    visitor.get_by_role("link", name="master on the dashboard").click()
+    expect(visitor.locator("main")).to_contain_text("test_pool.py::test_max")
+    visitor.get_by_role("link", name="Playground", exact=True).click()
     visitor.get_by_role("button", name="Repair master").click()
     expect(result(visitor)).to_contain_text("is repaired")
     expect(visitor.get_by_text("All checks have passed")).to_be_visible()
     results = [build.result for build in stage.jenkins.builds("playground/unix-cpu/PR-100")]
     assert results == ["SUCCESS", "FAILURE", "SUCCESS"]
-    assert stage.github.comments(repository.pulls[101]) == []
+    assert stage.github.comments(playground.pull.repository.pulls[101]) == []
 
 
 def test_a_double_click_acts_once_and_a_new_pull_request_starts_afresh(playground, visitor):
