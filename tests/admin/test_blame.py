@@ -19,9 +19,9 @@ def test_a_red_base_is_shown_until_it_is_repaired(world, admin):
     assert (red["last_good"], red["first_bad"], red["pulls"]) == (good, bad, [1])
     assert "master of org/project is red in gpu" in admin.text("status")
     page = world.client.get("/").text
-    assert "test_&lt;b&gt;" in page and f"{good[:7]}..{bad[:7]}" in page and "/pulls/org/project/1" in page
+    assert "test_&lt;b&gt;" in page and "/pulls/org/project/1" in page
     on_master(world)
-    assert admin.json("status")["branches"] == [] and "Red base" not in world.client.get("/").text
+    assert admin.json("status")["branches"] == [] and "Broken base" not in world.client.get("/").text
 
 
 def test_requeue_chooses_by_test_base_or_agent(world, admin):

@@ -5,6 +5,7 @@ import re
 import pytest
 
 from bot.sandbox.jenkins import Case
+from bot.service.admin import quarantining
 from bot.service.loop import writes
 from tests.conversations.blame import (
     GPU,
@@ -146,6 +147,17 @@ def test_a_known_flake_breaks_nothing_until_chance_is_ruled_out(green, alerts):
     assert ranges(green) == {"a": None} and alerts.texts == []
     on_master(green, BROKEN)
     assert ranges(green) == {"a": [1]}
+
+
+def test_a_quarantined_test_is_taken_for_flaky_and_its_scattered_failures_do_not_add_up(green):
+    (project,) = green.bot.projects()
+    decision = {"actor": "operator", "reason": "flaky", "length": 24 * HOUR}
+    quarantining.begin(green.database, project.config, project.id, ["tests/test_net.py::test_a"], **decision)
+    land(green)
+    for _ in range(5):
+        on_master(green, BROKEN)
+        on_master(green, failed_tests("test_b"))
+    assert ranges(green) == {"a": None, "b": [1]}
 
 
 def test_failures_on_one_of_several_agents_confirm_nothing(green):

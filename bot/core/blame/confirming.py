@@ -9,6 +9,7 @@ CONFIRMED_BY = 2
 # A test that fails by chance needs so many that chance would give them less often than this.
 BY_CHANCE = 0.001
 FLAKY_CONFIRMED_BY = range(3, 7)
+QUARANTINED_CHANCE = 0.1  # at least, since a person has called the test flaky
 ONE_AGENT_CONFIRMED_BY = 5  # by then the agent has been found out, if it is at fault
 
 
@@ -19,7 +20,7 @@ class Doubts:
     is_compile_error: bool
     chance: float  # how often the test fails in this way by chance
     has_several_agents: bool  # the job does, so one of them could be at fault
-    passes_amid: int  # the pull requests that passed between the failures
+    gaps: int  # between the failures: the pull requests that passed, and the branch's builds that lack it
 
 
 def is_confirmed(failed: Sequence[RecordedBuild], doubts: Doubts) -> bool:
@@ -33,8 +34,8 @@ def is_confirmed(failed: Sequence[RecordedBuild], doubts: Doubts) -> bool:
         needed = next(enough, FLAKY_CONFIRMED_BY[-1])
     if may_be_one_agent(failed, doubts):
         needed = max(needed, ONE_AGENT_CONFIRMED_BY)
-    if needed > CONFIRMED_BY:  # chance or an agent would also explain the passes
-        needed += doubts.passes_amid
+    if needed > CONFIRMED_BY:  # chance or an agent would also explain the gaps
+        needed += doubts.gaps
     return voices >= needed
 
 

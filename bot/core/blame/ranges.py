@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from bot.core.blame.confirming import Doubts, is_confirmed
+from bot.core.blame.confirming import QUARANTINED_CHANCE, Doubts, is_confirmed
 from bot.core.blame.line import ChangedPaths, Line
 from bot.core.blame.sameness import compare_errors
 from bot.core.blame.symptoms import (
@@ -37,6 +37,7 @@ class JobEvidence:
     witnesses: dict[str, list[TestFailure]] = field(default_factory=dict)  # by test: its failures by chance
     recent_builds: int = 0  # how many builds there were in the time of those
     has_several_agents: bool = False
+    quarantined: frozenset[str] = frozenset()  # of the tests that fail on the branch
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,11 @@ class _Search:
         self._symptom = symptom
         self._is_of_compiler = bool(example.explanation and is_compile_error(symptom, example.explanation))
         self._failed = {build.id for build in builds if has_failed(build, symptom)}
+        self._other_reds = [
+            build.started_at
+            for build in builds
+            if build.number == BASE and build.id not in self._failed and symptoms(build)
+        ]
         self._telling = [
             build
             for build in builds
@@ -226,14 +232,16 @@ class _Search:
         groups = ([b for b in failed if is_alike(b, red, self._symptom)] for red in examples.values())
         alike = max(groups, key=len)
         chance = self._chance(error_in(alike[-1], self._symptom), failed)
-        doubts = Doubts(self._is_of_compiler, chance, self._evidence.has_several_agents, passes_amid)
+        gaps = passes_amid + sum(failed[0].started_at < at < failed[-1].started_at for at in self._other_reds)
+        doubts = Doubts(self._is_of_compiler, chance, self._evidence.has_several_agents, gaps)
         if not is_confirmed(alike, doubts) and is_confirmed(reds[1:], doubts) and len(examples) > 2:
             alike = list(failed)  # its message is never the same twice
         return Streak(self._symptom, reds[-1], alike, doubts, good, None)
 
     def _chance(self, error: str, failed: Builds) -> float:
-        """Returns how often the test fails in this way by chance, or 0 if it has not done so twice."""
+        """Returns how often the test fails in this way by chance, or 0 unless it is known to."""
         own = {build.id for build in failed}
         witnesses = self._evidence.witnesses.get(self._symptom.name, ())
         alike = sum(compare_errors(w.error, error) == "same" and w.build_id not in own for w in witnesses)
-        return alike / max(alike, self._evidence.recent_builds) if alike > 1 else 0
+        seen = alike / max(alike, self._evidence.recent_builds) if alike > 1 else 0
+        return max(seen, QUARANTINED_CHANCE) if self._symptom.name in self._evidence.quarantined else seen

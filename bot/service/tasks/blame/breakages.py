@@ -11,6 +11,7 @@ from bot.core.blame.flakes import WITNESS_COUNTS_FOR
 from bot.core.blame.line import Line
 from bot.core.blame.parts import parts
 from bot.core.blame.ranges import JobEvidence
+from bot.core.quarantine import in_force
 from bot.core.render import breakages as wording
 from bot.model.breakages import BaseFailure, BranchCommit, Naming
 from bot.model.diagnosis import BaseBuild
@@ -28,6 +29,7 @@ from bot.store import (
     freezes,
     incidents,
     notes,
+    quarantines,
     schema,
     turns,
     work,
@@ -123,7 +125,9 @@ def _evidence(
         witnesses = {name: [each for each in failures if each.is_witness] for name, failures in past.items()}
         recent = sum(build.started_at >= now - WITNESS_COUNTS_FOR for build in recorded)
         has_several = len(agents.used_by(connection, project.id, job, now - WITNESS_COUNTS_FOR)) > 1
-        found.append(JobEvidence(job, recorded, witnesses, recent, has_several))
+        decisions = in_force(quarantines.load(connection, project.id), project.config, now)
+        quarantined = frozenset(name for name in tests if any(each.covers(name) for each in decisions))
+        found.append(JobEvidence(job, recorded, witnesses, recent, has_several, quarantined))
     return found
 
 
