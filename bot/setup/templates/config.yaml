@@ -45,9 +45,10 @@ repositories:
     # state_labels: true  # one pr-* label that follows builds and reviews
     # label_commands: [committer]  # who may add and remove labels by comment
     # retry_flaky: true  # spend `retries` when every failure is a known flake
+    # quarantine: [committer, admin]  # who may quarantine a flaky test by comment
     # retry_after_base_fix: true  # re-run what failed only because the base was broken
     # freeze_on_broken_base: true  # keep the overall status pending while the base is broken
-    # notify_culprit: true        # comment on the merged pull request that broke its base
+    # notify_culprit: true  # comment on the merged pull request that broke its base
     # notify_author: true  # a mention at the first failure, or when all has finished
 
 watchdog:
