@@ -88,7 +88,7 @@ CHANGES = {
         {"src/conv.cc": "// pads a copy\n"},
         slows={"conv2d": 1.6},
         label="A slower kernel",
-        expect="A second run confirms it. A committer can allow it.",
+        expect="A second run confirms it, and a check fails.",
     ),
     "downgrading": Change(
         "Pin an older numpy",

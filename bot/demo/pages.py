@@ -4,6 +4,7 @@ import re
 import time
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
+from typing import NoReturn
 
 from flask import Blueprint, abort, redirect, url_for
 from flask.typing import ResponseReturnValue
@@ -48,6 +49,10 @@ def register(blueprint: Blueprint, stage: Stage, playground: Callable[[], Pull])
         found = repository.pulls[number]
         return redirect(url_for(".page")) if found is playground() else pull_page(stage, found, "thread.html")
 
+    @blueprint.get(f"{GITHUB_PAGES}/<path:path>")
+    def other(path: str) -> NoReturn:
+        abort(404, "This link would lead to GitHub. Its stand-in has pages only for pull requests.")
+
     @blueprint.get(f"{JENKINS_PAGES}/<path:path>")
     def log(path: str) -> str:
         with stage.jenkins.lock:
@@ -61,6 +66,7 @@ def pull_page(stage: Stage, pull: Pull, template: str, **values: object) -> str:
         commits = sorted(head.ancestry() - base.ancestry(), key=lambda commit: commit.order)
         posts = [as_post(stage, comment) for comment in github.comments(pull)]
         statuses = _statuses(stage, pull)
+        routine = {name for name, status in statuses.items() if stage.is_routine(pull.repository, status)}
     entries: list[Commit | Post] = [*commits, *posts]
     return _render(
         stage,
@@ -69,6 +75,7 @@ def pull_page(stage: Stage, pull: Pull, template: str, **values: object) -> str:
         commits=commits,
         entries=sorted(entries, key=lambda entry: entry.time),
         statuses=statuses,
+        routine=routine,
         overall=_overall(statuses.values()),
         **values,
     )

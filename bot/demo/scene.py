@@ -93,9 +93,7 @@ class Scene:
                 self.tell(speaker, line)
 
     def _is_routine(self, status: Status) -> bool:
-        """Whether the status says only what goes without saying."""
-        if status.state == "pending" and not self.stage.is_job(self.pull.repository, short_name(status)):
-            return True
+        """Whether the status is not worth a line. Unchanged dependencies are news only after a push."""
         if status.description == "No dependency changes":
             return self.pull.head == self._first_head
-        return status.description in ("Queued", "Running", "Failed")
+        return self.stage.is_routine(self.pull.repository, status)

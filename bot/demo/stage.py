@@ -126,6 +126,12 @@ class Stage:
         """Whether the status of this name is a job's, and not a check's."""
         return self.jenkins.find(f"{repository.name}/{name}") is not None
 
+    def is_routine(self, repository: Repository, status: Status) -> bool:
+        """Whether the status says no more than its state does."""
+        if self.is_job(repository, short_name(status)):
+            return status.description in ("Queued", "Running", "Failed")
+        return status.state == "pending"
+
     def follows_master(self, repository: Repository) -> bool:
         """Whether the bot has read master's history. It tells no culprit of a breakage from before that."""
         with self._database.read() as connection:

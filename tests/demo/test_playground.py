@@ -152,7 +152,7 @@ def test_a_refresh_spares_what_the_visitor_is_doing(stage, playground, visitor):
 def test_a_phone_shows_each_result_where_the_visitor_acted_and_is_legible_in_both_schemes(visitor):
     visitor.set_viewport_size(PHONE)
     push(visitor, "A failing test")
-    expect(result(visitor).get_by_label("unix-cpu: failure")).to_be_in_viewport()
+    expect(result(visitor).get_by_text("test_padding")).to_be_in_viewport()
     comment(visitor, "author", "@mxnet-bot help\n" + "w" * 200)
     expect(result(visitor).locator(".said").first).to_be_in_viewport()
     bot_says(visitor, "shapes (2, 3)")
@@ -180,6 +180,7 @@ def test_bad_input_is_explained_and_the_form_outranks_the_address(stage, playgro
     for path in ("job/playground/", "job/playground/job/sanity/job/PR-100/99/", "nonsense"):
         assert answer(f"/jenkins/{path}") == (404, "The demo's Jenkins has no such build.\n")
     assert answer("/github/example/playground/pull/7")[0] == 404
+    assert "pages only for pull requests" in answer("/github/example/playground/commit/abc")[1]
     assert "Comment by stranger" in answer("/playground?role=author", role="stranger", text="Hello")[1]
 
 
