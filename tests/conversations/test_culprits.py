@@ -18,6 +18,7 @@ from tests.conversations.blame import (
     rerun,
     started,
 )
+from tests.store.test_upgrades import restore
 from tests.world import HOUR, MINUTE
 
 BROKEN = failed_tests("test_a")
@@ -352,3 +353,28 @@ def test_an_open_failure_costs_no_request_while_nothing_moves(green):
     rerun(green, victim, BROKEN)
     asked = [each.path for each in green.github.requests if re.search(r"/commits(/\w+/pulls)?$", each.path)]
     assert ranges(green) == {"a": [1]} and asked == []
+
+
+@pytest.mark.both_databases
+def test_an_upgrade_finds_what_is_broken_and_posts_no_comment(world):
+    on_master(world.start(GPU))
+    culprit = land(world)
+    on_master(world, UNCOMPILED)
+    kept = ("repositories", "builds", "notes")
+    tables = {name: [row._asdict() for row in world.rows(name)] for name in kept}
+    world.database.close()
+    restore(world.database_url, "0010", tables)
+    world.restart(repositories={"org/project": NOTIFYING}).wait(MINUTE)
+    assert open_failures(world)[0].culprit.pull == culprit.number and told(world, culprit) == []
+
+
+def test_a_long_move_is_read_along_its_first_parents(green):
+    pull = green.open_pull("ann")
+    for number in range(25):
+        green.github.push(pull, {"src/long.cc": str(number)})
+    tips = [green.github.merge(pull)]
+    tips += [green.github.push_branch(green.repo, "master", {"README": str(number)}) for number in range(35)]
+    on_master(green, UNCOMPILED)
+    (failure,) = open_failures(green)
+    assert [suspect.commits for suspect in failure.suspects] == [(tip,) for tip in reversed(tips)]
+    assert failure.suspects[-1].pull == pull.number and not failure.more_suspects

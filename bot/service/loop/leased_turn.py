@@ -70,6 +70,8 @@ class LeasedTurn:
         turn = self.turn
         stored = self.stored
         with self.bot.database.write() as connection:
+            if turn.out.ended:  # a pass wakes tasks that in their turn wake pull requests
+                work.lock_several(connection)
             self._wake_siblings(connection, rows)
             work.renew_lease(connection, self.lease, self.bot.now())
             yield connection
