@@ -94,12 +94,14 @@ def recent_commits(
     known = breakages.failures(connection, project.id, branch)
     commits = breakages.commits(connection, project.id, branch)[::-1][:MOST_COMMITS]
     rows = {job.name: _newest_builds(connection, project.id, job, branch) for job in jobs}
-    red = [row.id for each in rows.values() for row in each if row.result != "SUCCESS" and not row.flaky]
-    known_flakes = _with_only_known_flakes(connection, project.id, red, now)
     real = [
         each for each in known if each.confirmed and not (each.repair and each.repair.reason == "retracted")
     ]
     broken = {probe.build_id for each in real for probe in each.failed}
+    hashes = {each.commit for each in commits}
+    in_view = (row for each in rows.values() for row in each if row.commit in hashes)
+    in_doubt = [row.id for row in in_view if _finding(row, broken, ()) == "unconfirmed"]
+    known_flakes = _with_only_known_flakes(connection, project.id, in_doubt, now)
     cells = defaultdict[str, dict[str, Cell]](dict)
     for job, newest_first in rows.items():
         for row in newest_first:

@@ -22,10 +22,16 @@ def alert(connection: Connection, text: str, now: float, repository_id: int = 0)
 
 
 def begin(
-    connection: Connection, kind: str, text: str, now: float, key: str = "", repository_id: int = 0
+    connection: Connection,
+    kind: str,
+    text: str,
+    now: float,
+    key: str = "",
+    repository_id: int = 0,
+    since: float = 0,
 ) -> None:
-    """Opens an incident and alerts operators, unless it is open already."""
-    values = {"kind": kind, "open_key": key or kind, "text": plain(text, 400), "started_at": now}
+    """Opens an incident and alerts operators, unless it is open already. `since` dates it back."""
+    values = {"kind": kind, "open_key": key or kind, "text": plain(text, 400), "started_at": since or now}
     statement = upsert(connection.dialect.name, incidents).values(values).on_conflict_do_nothing()
     if number := connection.execute(statement.returning(incidents.c.id)).scalar():
         alert(connection, f"Incident {number} began: {text}", now, repository_id)

@@ -7,30 +7,30 @@ until the pull request is pushed or queued again.
 from collections.abc import Sequence
 from dataclasses import replace
 
-from sqlalchemy import Connection, exists, select
+from sqlalchemy import Connection, select, tuple_
 
 from bot.store import reports
+from bot.store.merge_groups import FIRST_NUMBER
 from bot.store.reports import Condition, Names, PullReport
 from bot.store.schema import pull_jobs, pulls
 
 _GROUP = pulls.alias("merge_group")
-_IS_ITS_GROUP = (
-    _GROUP.c.repository_id == pulls.c.repository_id,
-    _GROUP.c.queued_pull == pulls.c.number,
-    _GROUP.c.queued_head == pulls.c.head,
-)
 
 
 def with_a_group_job(*conditions: Condition) -> Condition:
-    """Returns the condition on pull requests that one job or check of their group meets all of these."""
-    return exists().where(
-        *_IS_ITS_GROUP,
+    """Returns the condition on pull requests that one job or check of their group meets all of these.
+
+    The sums make SQLite read the jobs once, and not once for each group.
+    """
+    of_groups = select(*_GROUP.c["repository_id", "queued_pull", "queued_head"]).where(
+        pull_jobs.c.number + 0 >= FIRST_NUMBER,
+        _GROUP.c.repository_id == pull_jobs.c.repository_id + 0,
+        _GROUP.c.number == pull_jobs.c.number + 0,
         _GROUP.c.looked_head == _GROUP.c.head,
-        pull_jobs.c.repository_id == _GROUP.c.repository_id,
-        pull_jobs.c.number == _GROUP.c.number,
         _GROUP.c.in_queue | pull_jobs.c.failed,
         *conditions,
     )
+    return tuple_(pulls.c.repository_id, pulls.c.number, pulls.c.head).in_(of_groups)
 
 
 def groups_of(
@@ -38,7 +38,9 @@ def groups_of(
 ) -> dict[tuple[str, int], PullReport]:
     """Returns the groups of those open pull requests that have one to show, by repository and number."""
     query = select(pulls.c.repository_id, pulls.c.number, _GROUP.c.number.label("group_number")).where(
-        *_IS_ITS_GROUP,
+        _GROUP.c.repository_id == pulls.c.repository_id,
+        _GROUP.c.queued_pull == pulls.c.number,
+        _GROUP.c.queued_head == pulls.c.head,
         pulls.c.is_open,
         pulls.c.repository_id.in_(names),
         pulls.c.number.in_({pull.number for pull in shown}),

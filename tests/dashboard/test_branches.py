@@ -4,9 +4,9 @@ import re
 
 import pytest
 
-from tests.conversations.blame import GPU, failed_tests, on_master, ran
+from tests.conversations.blame import GPU, failed_tests, on_master, ran, rerun
 from tests.dashboard.sample import follow, words
-from tests.world import MINUTE
+from tests.world import HOUR, MINUTE
 
 PUBLIC = {"public": True}
 BROKEN = "FAILED tests/test_net.py::test_conv[hunter2] - KeyError: 'hunter2'\n"
@@ -67,3 +67,14 @@ def test_a_public_page_names_the_culprit_and_the_freeze_but_quotes_no_log(world)
     assert not any("hunter2" in each.text for each in pages.values())
     assert re.search("Frozen .* KeyError Culprit #1 by ann", words(pages["/branches"]))
     assert "master frozen tests/test_net.py::test_conv in gpu. Culprit: #1 by ann." in words(pages["/"])
+
+
+def test_a_known_flake_is_set_apart_before_any_build_has_passed_again(world):
+    flake = failed_tests("test_chance")
+    on_master(world.start(GPU, dashboard=PUBLIC))
+    for author in ("ann", "bob"):
+        rerun(world, ran(world, flake, author))
+        world.clock.now += 13 * HOUR
+    land(world, "cy")
+    on_master(world, flake)
+    assert marks(world) == ["Flaky", "Passed"] and "test_chance flaky" in words(world.client.get("/branches"))

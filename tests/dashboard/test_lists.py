@@ -125,9 +125,10 @@ def test_a_partly_inherited_failure_says_which_test_is_the_authors(world, quote_
     world.start(GPU, repository={"quote_logs": quote_logs}, dashboard=PUBLIC)
     on_master(world, failed_tests("test_base", "test_both"))
     own_error = "FAILED tests/test_net.py::test_both - NameError: name 'pad' is not defined\n"
-    ran(world, failed_tests("test_base", "test_own[hunter2]") + own_error)
+    pull = ran(world, failed_tests("test_base", "test_own[hunter2]") + own_error)
     shown = page(world, "/pulls/org/project/1").replace("tests/test_net.py::", "")
     own = "test_own[hunter2]" if quote_logs else "test_own"
     others = "test_both fails on master with another error test_base also fails on master"
     assert f"{own} new here: not on master {others}" in shown
+    assert "test_base" not in world.status(pull, "gpu").description
     assert ("hunter2" in shown) == quote_logs

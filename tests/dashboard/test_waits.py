@@ -69,7 +69,8 @@ def test_a_wait_that_began_while_the_bot_was_down_has_its_whole_age(world):
     world.jenkins.wait_for_agent(world.build(pull, "gpu"), "no GPU is free")
     world.clock.now += HOUR
     world.wait(35 * MINUTE)
-    assert re.search("no GPU is free 1 h 3[345] min ago", words(world.client.get("/stalls")))
+    page = words(world.client.get("/stalls"))
+    assert re.search("Began 1 h 3[45] min ago .* no GPU is free 1 h 3[45] min ago", page)
 
 
 @pytest.mark.both_databases

@@ -44,7 +44,8 @@ def description(diagnosis: Diagnosis, branch: str, follow_up: str) -> str:
     room = max(10, min(95, STATUS_DESCRIPTION_LIMIT - len(label) - len(ending) - 2))
     if tests := explanation.tests if explanation.cause == "test" else ():
         more = f" and {len(tests) - 1} more" if tests[1:] else ""
-        return f"{label}: {tests[0][-max(1, min(80, room - len(more))) :]}{more}{ending}"
+        named = min(tests, key=lambda test: test in diagnosis.base.shared)  # the change's own, if it has one
+        return f"{label}: {named[-max(1, min(80, room - len(more))) :]}{more}{ending}"
     return f"{label}: {explanation.reason[:room]}{ending}"
 
 

@@ -55,14 +55,17 @@ def _follow_waits(bot: Bot, connection: Connection, now: float) -> None:
     """Keeps one incident open for each reason for a long wait, however many builds wait for it."""
     names = {project.id: project.full_name for project in bot.live_repositories(connection)}
     reasons = {}
+    began_at: dict[str, float] = {}
     for row in pulls.stalled(connection, WAITING):
         if row.repository_id in names:
             pull = f"{names[row.repository_id]}#{row.queued_pull or row.number}"
             place = f"{pull} in the merge queue" if row.queued_pull else pull
             text = f"{row.description} (first seen on {place}, {row.job})"
-            reasons[WAITING + " " + re.sub(r"\d+", "", row.waiting_for)] = text
+            key = WAITING + " " + re.sub(r"\d+", "", row.waiting_for)
+            reasons[key] = text
+            began_at[key] = min(began_at.get(key, now), row.waiting_since or now)
     announced = incidents.open_keys(connection, WAITING)
     for key in announced - reasons.keys():
         incidents.end(connection, key, now)
     for key in reasons.keys() - announced:
-        incidents.begin(connection, WAITING, reasons[key], now, key)
+        incidents.begin(connection, WAITING, reasons[key], now, key, since=began_at[key])

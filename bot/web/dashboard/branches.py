@@ -15,11 +15,14 @@ def branches(view: View) -> str:
     branch = next((each for each in candidates if each.broken_jobs), candidates[0])
     project = next(each for each in view.chosen if each.config.name == branch.repository)
     jobs = [job for job in project.config.jobs_for(branch.name) if job.type != "plain"]
+    commits = branch_reports.recent_commits(view.connection, project, branch.name, jobs, view.now)
+    cells = (cell for commit in commits for cell in commit.cells.values())
     return view.render(
         "branches.html",
         followed=followed,
         branch=branch,
         jobs=[job.name for job in jobs],
-        commits=branch_reports.recent_commits(view.connection, project, branch.name, jobs, view.now),
+        commits=commits,
+        flaky_builds={cell.url for cell in cells if cell.finding == "flaky"},
         web=view.web_address(project),
     )

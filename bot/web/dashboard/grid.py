@@ -4,9 +4,10 @@ from dataclasses import replace
 from typing import get_args
 
 from flask import redirect
+from sqlalchemy import exists
 from werkzeug import Response
 
-from bot.store import approvals, reports
+from bot.store import approvals, reports, schema
 from bot.store.queue_reports import groups_of, with_a_group_job
 from bot.store.reports import Condition, PullReport
 from bot.store.schema import pull_jobs
@@ -77,9 +78,10 @@ def _conditions(state: str, job: str, cause: str) -> list[Condition]:
     if job:
         return [reports.with_a_job(*of_job)]
     # A build has passed, all else is green too, and the merge queue has not failed it since.
+    of_same_pull = (_JOB.repository_id == schema.pulls.c.repository_id, _JOB.number == schema.pulls.c.number)
     return [
         reports.with_a_job(*of_job, _JOB.check_name == ""),
-        ~reports.with_a_job(_JOB.state.not_in(("success", ""))),
+        ~exists().where(*of_same_pull, _JOB.state.not_in(("success", ""))),
         ~with_a_group_job(STATES["failed"][1]),
     ]
 
