@@ -1,9 +1,9 @@
 """Each base branch's commits, the failures that the history shows on it, and who has been named for them."""
 
-from collections.abc import Collection
-from dataclasses import dataclass, field
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass, field, replace
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, select
+from sqlalchemy import ColumnElement, Connection, and_, delete, select, update
 
 from bot.model.breakages import BaseFailure, BranchCommit, Comparison, Naming
 from bot.store import work
@@ -84,6 +84,15 @@ def save(connection: Connection, repository_id: int, branch: str, followed: Foll
     statement = upsert(connection.dialect.name, base_branches)
     statement = statement.values(repository_id=repository_id, branch=branch, **values)
     connection.execute(statement.on_conflict_do_update(index_elements=base_branches.primary_key, set_=values))
+
+
+def rename_jobs(connection: Connection, repository_id: int, names: Mapping[str, str]) -> None:
+    """Keeps the failures of renamed jobs. `names` has each new name, by the old one."""
+    for _, branch in branches(connection, [repository_id]):
+        known = failures(connection, repository_id, branch)
+        renamed = [replace(each, job=names.get(each.job, each.job)) for each in known]
+        statement = update(base_branches).where(_of_branch(repository_id, branch))
+        connection.execute(statement.values(failures=_FAILURES.dump(renamed)))
 
 
 def forget(connection: Connection, repository_id: int, branch: str) -> None:

@@ -11,7 +11,7 @@ from bot.model.facts import Installation
 from bot.model.pulls import Identity
 from bot.settings.jobpaths import watched_jobs
 from bot.settings.schema import Repository
-from bot.store import notes, pulls, work
+from bot.store import breakages, notes, pulls, work
 from bot.store.database import lock, upsert
 from bot.store.schema import builds, pauses, repositories
 
@@ -92,6 +92,7 @@ def _follow_edits(
     if renames := {old: new for old, new in moves.items() if old != new}:
         renamed = (builds.c.repository_id == github_id, builds.c.job.in_(renames))
         connection.execute(update(builds).where(*renamed).values(job=case(renames, value=builds.c.job)))
+        breakages.rename_jobs(connection, github_id or 0, renames)
         for pause in connection.execute(select(pauses).where(pauses.c.job.in_(renames))).all():
             statement = upsert(connection.dialect.name, pauses).on_conflict_do_nothing()
             connection.execute(statement, pause._asdict() | {"job": renames[pause.job]})

@@ -185,3 +185,12 @@ def test_many_greens_are_frozen_at_the_allowed_rate_and_a_false_one_does_not_wai
     assert all(is_green(world, pull) for pull in pulls if pull is not rebuilt)
     assert sum(write[0] != rebuilt.head for write in written(world)) == 2 * 13
     assert not world.triggers() and all(request.status < 400 for request in world.github_writes())
+
+
+def test_renaming_the_broken_job_does_not_lift_the_freeze(world):
+    pull = passed(start(world))
+    break_master(world)
+    world.github.requests.clear()
+    world.edit_jobs(gpu=None, cuda={"pipeline": "ci/gpu"}).wait(MINUTE)
+    assert overall(world, pull) == ("pending", "Frozen until master is repaired: it is broken in cuda")
+    assert (pull.head, "all", "success") not in written(world)
