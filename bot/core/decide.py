@@ -118,7 +118,7 @@ def conclude(turn: Turn, checks: Checks) -> Rendering:
         # A check that is red only because of a job leaves the label to that job.
         echoes = {check.name for check in results.checks if check.jobs_at_fault}
         telling = {row: each for row, each in of_checks.items() if each.name not in echoes}
-        state = overall_status(turn, without_excused_reds(turn, verdicts), telling).state
+        state = overall_status(turn, without_excused_reds(turn, results), telling).state
         follow_state(turn, state, awaits_approval)
     tell_of_delay(turn)
     notify_author(turn, results)

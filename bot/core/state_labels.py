@@ -1,11 +1,11 @@
 """The one label that shows whose turn it is on a pull request."""
 
 import re
-from collections.abc import Mapping
 
+from bot.core.render.concerns import Results
 from bot.core.render.job_status import Verdict
-from bot.core.track.job_state import derive
 from bot.core.turn import Situation, Turn
+from bot.model.concerns import Whose
 from bot.model.labels import LabelEdit
 from bot.model.pulls import State as CheckState
 from bot.settings.labels import State
@@ -32,18 +32,20 @@ def follow_state(turn: Turn, builds: CheckState, awaits_approval: bool) -> None:
     labels.has_awaited_approval |= state == "awaiting-approval"
 
 
-def without_excused_reds(turn: Situation, verdicts: Mapping[str, Verdict]) -> dict[str, Verdict]:
-    """Leaves out the red jobs that give the author no work, so that they count as not tested yet.
+def without_excused_reds(turn: Situation, results: Results) -> dict[str, Verdict]:
+    """Returns the jobs' verdicts without the reds that are not the author's, which count as untested.
 
     While a failure's log is being read, the label stays as it is. It would otherwise change twice.
     """
     was_authors_turn = turn.memory.labels.state == "work-in-progress"
-    excused = {
-        name
-        for name, state in derive(turn).items()
-        if state.is_victim or (state.failed and state.awaits_diagnosis and not was_authors_turn)
-    }
-    return {name: verdict for name, verdict in verdicts.items() if name not in excused}
+    excused = set()
+    for concern in results.concerns:
+        if (state := concern.state) is None:
+            continue
+        is_undecided = state.awaits_diagnosis or state.awaits_inspection
+        if concern.whose == Whose.OTHERS or (is_undecided and not was_authors_turn):
+            excused.add(concern.name)
+    return {name: verdict for name, verdict in results.verdicts.items() if name not in excused}
 
 
 def state_label_edit(turn: Situation) -> LabelEdit | None:

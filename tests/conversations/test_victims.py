@@ -147,3 +147,9 @@ def test_a_build_that_nobody_asked_for_gets_no_comment_on_the_breakage(world):
     world.wait(60)
     assert world.running(pull) == ["gpu"]
     assert not any("Expect" in each.body for each in world.comments(pull, "summary"))
+
+
+def test_a_victim_of_the_infrastructure_awaits_testing(world):
+    world.start(GPU, repository={"state_labels": True}, watchdog={"retries": 0})
+    pull = ran(world, "cp: error writing 'out/libwidget.so': No space left on device\n")
+    assert world.states(pull) == {"gpu": "failure"} and world.github.labels(pull) == ["pr-awaiting-testing"]

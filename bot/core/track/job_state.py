@@ -89,14 +89,6 @@ class JobState:
         return self.current is not None and self.current.end.triage_asked and self.diagnosis is None
 
     @property
-    def is_victim(self) -> bool:
-        """Whether it failed, and all that failed is the base branch's or a flaky test."""
-        if not self.failed or self.memory.problem or self.diagnosis is None:
-            return False
-        is_quarantined = self.ruling is not None and self.ruling.outcome in ("re-run", "inspect")
-        return self.diagnosis.inherited or self.diagnosis.only_flakes or is_quarantined
-
-    @property
     def expected(self) -> bool:
         """Whether it should start by itself, has no attempt yet, and nothing has ruled one out."""
         ruled_out = self.memory.problem or self.memory.cancellation or self.skipped or self.override
