@@ -151,7 +151,7 @@ class Site:
         rows = []
         for place, commit in enumerate(line):
             for job in self.jobs:
-                is_red = job == "edge" and (place % 7 == 0 or place >= commits - 3)
+                is_red = job == self.jobs[-1] and (place % 7 == 0 or place >= commits - 3)
                 facts = {"commit": commit.commit, "started_at": self.clock() - 1800 * (commits - place)}
                 facts |= {"id": 10**6 + len(rows), "result": "FAILURE" if is_red else "SUCCESS"}
                 rows.append(self.build(0, job, pipeline=job, branch="main", build=place + 1, **facts))
@@ -160,7 +160,16 @@ class Site:
         self.add("failed_tests", *({"build_id": row["id"], "name": TESTS[0]} for row in red))
         failed = tuple(Probe(row["id"], 0, row["commit"], row["url"], row["started_at"]) for row in red[-3:])
         suspect = Suspect(commits - 2, "ann", line[-3].title, (line[-3].commit,))
-        facts = ("edge", "test", TESTS[0], "test", "tests failed", "AssertionError", failed[-1].url, failed)
+        facts = (
+            self.jobs[-1],
+            "test",
+            TESTS[0],
+            "test",
+            "tests failed",
+            "AssertionError",
+            failed[-1].url,
+            failed,
+        )
         failure = BaseFailure(
             *facts, failed[0].commit, confirmed=True, suspects=(suspect,), since=self.clock()
         )

@@ -156,3 +156,32 @@ def test_the_separate_records_of_failures_become_one_history(world):
     unexcused, still_excused = (DIAGNOSIS.load(row.diagnosis) for row in builds[:2])
     assert unexcused.touched is None  # so what the new rule learns from old builds re-runs nothing
     assert still_excused.only_flakes and still_excused.touched == () and still_excused.flaky[0].is_known
+
+
+def test_older_merge_groups_and_greens_without_a_build_are_marked(database_url):
+    def group(number, in_queue):
+        return {
+            "number": number,
+            "queue_branch": f"gh-readonly-queue/main/pr-7-{number}",
+            "in_queue": in_queue,
+        }
+
+    said = {"a": "Skipped: no changed file matches", "b": "Overridden by ann: broken", "c": "Passed in 1 s"}
+    tables = {
+        "pulls": [{"number": 7, "head": "abc"}, group(900_000_001, False), group(900_000_002, True)],
+        "pull_jobs": [
+            {"number": 7, "job": job, "state": "success", "description": said[job]} for job in said
+        ],
+    }
+    restore(
+        database_url, "0009", {name: [{"repository_id": 1} | row for row in tables[name]] for name in tables}
+    )
+    with closing(Database(database_url)) as database:
+        upgrade(database)
+        with database.read() as connection:
+            links = connection.execute(
+                text("SELECT queued_pull, queued_head FROM pulls ORDER BY number")
+            ).all()
+            marks = connection.execute(schema.pull_jobs.select().order_by("job")).all()
+    assert links == [(0, ""), (7, ""), (7, "abc")]
+    assert [(row.skipped, row.overridden) for row in marks] == [(True, False), (False, True), (False, False)]

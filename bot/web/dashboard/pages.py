@@ -43,7 +43,7 @@ def stalls(view: View) -> str:
     cause = query.choice("cause", causes)
     only = [pull_jobs.c.job == job] if job else []
     only += [(pull_jobs.c.stall == cause) | (pull_jobs.c.hold == cause)] if cause else []
-    of_builds = [history.STALLED]
+    of_builds: list[reports.Condition] = [history.STALLED]
     of_builds += [builds.c.job == job] if job else []
     of_builds += [builds.c.stopped == cause] if cause else []
     return view.render(
