@@ -188,8 +188,9 @@ def of_tests(
             failed_tests.c.name,
             case((failed_tests.c.flaky & ~failed_tests.c.retried, builds.c.diagnosis), else_=""),
         )
-        .join_from(failed_tests, builds, _IN_ITS_BUILD)
-        .where(builds.c.repository_id == repository_id, builds.c.started_at >= since)
+        # The sums have SQLite start from the tests' names, and not read every build of the repository.
+        .join_from(failed_tests, builds, builds.c.id == failed_tests.c.build_id + 0)
+        .where(builds.c.repository_id + 0 == repository_id, builds.c.started_at + 0 >= since)
         .where(builds.c.bad_agent == "", ~_IS_OF_MERGE_GROUP)
         .order_by(builds.c.started_at.desc(), builds.c.id.desc())
     )

@@ -144,10 +144,10 @@ def test_a_row_that_moves_to_the_top_does_not_take_the_reader_along(make_site, v
     read = page.locator("tr[id$='/10']")
     read.evaluate("row => row.scrollIntoView({block: 'center'})")
     before = read.bounding_box()["y"]
-    with site.database.write() as connection:  # these are the highest rows in view
-        connection.exec_driver_sql("UPDATE pulls SET updated_at = 9e9 WHERE number BETWEEN 15 AND 19")
+    with site.database.write() as connection:  # one from below, and those that a browser would follow
+        connection.exec_driver_sql("UPDATE pulls SET updated_at = 9e9 WHERE number IN (1, 12, 13, 14)")
     let_it_refresh(page)
-    expect(page.locator(".grid .number").first).to_have_text("#19")
+    expect(page.locator(".grid .number").first).to_have_text("#14")
     assert read.bounding_box()["y"] == pytest.approx(before, abs=2)
 
 
