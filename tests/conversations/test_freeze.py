@@ -7,7 +7,7 @@ from bot.service import worker
 from bot.service.loop import reconcile
 from tests.conversations.blame import end, failed_tests, on_master
 from tests.conversations.test_merge_queue import enqueue, finish, states
-from tests.conversations.test_write_order import written
+from tests.conversations.test_write_order import leave_of_the_quota, written
 from tests.world import MINUTE
 
 FREEZE = {"overall_context": "all", "freeze_on_broken_base": True, "override": ["committer"], "start": "bot"}
@@ -194,3 +194,24 @@ def test_renaming_the_broken_job_does_not_lift_the_freeze(world):
     world.edit_jobs(gpu=None, cuda={"pipeline": "ci/gpu"}).wait(MINUTE)
     assert overall(world, pull) == ("pending", "Frozen until master is repaired: it is broken in cuda")
     assert (pull.head, "all", "success") not in written(world)
+
+
+def test_it_says_why_in_a_busy_hour_too(world):
+    pull = start(world).open_pull()
+    world.wait(10)
+    break_master(world)
+    leave_of_the_quota(world, 1000)
+    end(world, world.build(pull, "gpu"))
+    assert overall(world, pull) == FROZEN
+
+
+def test_it_says_why_on_a_head_that_returns(world):
+    pull = start(world).open_pull()
+    world.wait(10)
+    head = pull.head
+    world.jenkins.finish(world.build(pull, "gpu"))
+    world.push(pull)
+    break_master(world)
+    world.push(pull, sha=head)
+    world.wait(MINUTE)
+    assert overall(world, pull) == FROZEN

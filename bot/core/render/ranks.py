@@ -18,6 +18,8 @@ def status_rank(turn: Situation, write: StatusWrite, row: JobRow | None) -> Rank
     if _may_be_green(known) and new_state != "success":
         # A freeze takes back hundreds of greens, and a false one must not wait behind them.
         return Rank.OVERALL_WITHDRAWAL if is_overall and not write.is_freeze else Rank.WITHDRAWAL
+    if write.is_freeze and not (known.shown and known.shown.description == write.status.description):
+        return Rank.RESULT  # nothing else tells why a pull request that has passed cannot merge
     is_under_way = row is not None and row.live and not row.stall and new_state == "pending"
     if old_state == new_state and (is_overall or is_under_way):
         return Rank.REWORDING

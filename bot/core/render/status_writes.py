@@ -59,12 +59,14 @@ def status_writes(
 def _computed_writes(turn: Situation, computed: Mapping[str, ComputedStatus]) -> Iterator[StatusWrite]:
     """Yields the statuses of the checks and the overall one. A green in doubt is not written."""
     for row, each in computed.items():
-        status = _worst([each.status, *siblings.statuses_of(turn, row)])
+        of_siblings = siblings.statuses_of(turn, row)
+        status = _worst([each.status, *of_siblings])
         known = _known(turn, each.context)
         if status.state == "success" and each.in_doubt:
             continue
         is_shown_already = known.shown is not None and known.shown.state == status.state and not known.ours
-        if not is_shown_already:
+        must_say_why = each.is_freeze and not of_siblings  # siblings would take turns to reword it
+        if must_say_why or not is_shown_already:
             for write in _write(turn, each.context, row, status):
                 yield replace(write, is_freeze=each.is_freeze and status == each.status)
 
