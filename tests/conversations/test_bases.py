@@ -169,3 +169,16 @@ def test_a_plain_build_that_names_no_base_counts_if_it_began_after_the_change(wo
     build_plain(world, pull)
     world.wait(MINUTE)
     assert world.states(pull) == {"plain": "success"} and world.triggers() == []
+
+
+def test_a_queued_build_that_was_cancelled_just_before_a_new_base_is_no_result_for_it(world):
+    world.start({"lint": {}}, repository={"start": "bot"})
+    world.jenkins.quiet_down()
+    pull = world.open_pull()
+    world.wait(10)
+    (item,) = world.jenkins.queued()
+    world.jenkins.cancel(item)
+    world.jenkins.quiet_down(False)
+    world.github.change_base(pull, "v2")
+    world.wait(60)
+    assert world.running(pull) == ["lint"] and world.states(pull) == {"lint": "pending"}

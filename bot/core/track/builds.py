@@ -243,7 +243,11 @@ def _miss(turn: Turn, job: Job, memory: JobMemory, attempt: Attempt, facts: JobF
 
 
 def end_in_queue(turn: Turn, job: Job, attempt: Attempt) -> None:
-    """Ends an attempt that was cancelled before it became a build."""
+    """Ends an attempt that was cancelled before it became a build.
+
+    If this look also finds a new base, the cancel may have come first, and the new base is owed a build.
+    """
+    attempt.void |= turn.memory.job(job.name).base_changed_at is not None
     attempt.result = "ABORTED"
     _end(turn, attempt, "finished", "cancelled in Jenkins' queue")
     turn.log("result", "Cancelled in the queue", job)
