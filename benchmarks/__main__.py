@@ -11,6 +11,7 @@ TIMED = ("latency", "intake", "scale", "status", "dependencies", "explain", "slo
 COUNTED = (
     "sweeps",
     "jenkins_load",
+    "freeze",
     "burst",
     "footprint",
     "dashboard",
