@@ -3,8 +3,8 @@
 import math
 from dataclasses import replace
 
-from bot.service.admin import pausing, quarantining
-from tests.simulation import archived, flaky
+from bot.service.admin import orders, pausing, quarantining, unfreezing
+from tests.simulation import archived, breakage, flaky
 from tests.simulation.setups import PINS, pinned
 
 
@@ -20,6 +20,8 @@ class Maintenance:
             self.anytime[self.build_base] = 2
         if truth.setup.quarantine:
             self.anytime[self.quarantine] = 4
+        if truth.setup.freeze:
+            self.anytime |= {self.break_or_repair: 6, self.unfreeze: 1}
         self.between_tasks = {self.edit: 1.5, self.shadow: 0.7}  # these restart the bot
 
     def end(self):
@@ -62,6 +64,34 @@ class Maintenance:
         if not busy and self.world.clock.now >= self.jenkins.starting_until:
             archived.build_base(self.world, self.truth.setup.numbers, self.random.choice([1, 15, 60]))
             self.tell("the base is built")
+
+    def break_or_repair(self):
+        """Pushes a compile error to master, or its repair, and has Jenkins build it."""
+        world, truth, known = self.world, self.truth, self.truth.breakage
+        if self.jenkins.quieting_down or world.clock.now < self.jenkins.starting_until:
+            return
+        is_repair = known is not None and not known.is_repaired
+        number = known.number + 1 if known else 1
+        self.github.push_branch(world.repo, breakage.BASE, {breakage.FILE: "" if is_repair else f"{number}"})
+        breakage.build_base(world, truth.setup.pipeline(breakage.JOB))
+        if is_repair:
+            known.is_repaired = True
+            known.ended_at = min(known.ended_at, world.clock.now)
+        else:
+            truth.breakage = breakage.Breakage(number, self._tip(breakage.BASE), world.clock.now)
+        self._tell_of(breakage.BASE, "its repair" if is_repair else "a compile error")
+
+    def unfreeze(self):
+        world = self.world
+        with world.undisturbed():
+            projects = orders.projects(world.database, world.settings)
+            ended = [unfreezing.unfreeze(world.database, "operator", project, None) for project in projects]
+        if any(ended):
+            known = self.truth.breakage
+            if world.clock.now > max(known.built_at, world.troubled_until) + breakage.NOTICED_WITHIN:
+                known.ended_at = min(known.ended_at, world.clock.now)
+            known.is_in_doubt = True  # it may have been about the breakage before
+        self.tell(f"an operator unfreezes: {ended}")
 
     def pause(self, jobs=None):
         world, truth = self.world, self.truth
@@ -115,6 +145,8 @@ class Maintenance:
         self.tell(f"the bot restarts with {changes}")
         self.world.clock.now += 0.01
         self.truth.configure(replace(self.truth.setup, **changes))
+        if self.truth.breakage and breakage.JOB in changes.get("moved", ()):
+            self.truth.breakage.is_in_doubt = True
         self.truth.setup.write(self.world)
         self.world.restart()
 
@@ -127,4 +159,6 @@ class Maintenance:
 
     def _tell_of(self, branch, how):
         tip = self._tip(branch)
+        if self.truth.breakage and branch == breakage.BASE:
+            self.truth.breakage.is_in_doubt |= not breakage.holds_the_breakage(self.truth, tip.sha)
         self.tell(f"{branch} moves by {how} to {tip.sha[:7]}, with {tip.files[PINS].decode().strip()}")

@@ -6,12 +6,13 @@ import re
 from collections import Counter
 
 from tests import summaries
-from tests.simulation import archived, grounds
+from tests.simulation import archived, breakage, grounds
 from tests.simulation.merge_queue import Group
 from tests.simulation.setups import LABEL, OVERALL, UMBRELLA, context_of
 from tests.simulation.truth import BOT
 
 REPLIES_PER_PULL = 3
+LOST = "Stalled, lost"  # such a build may leave nothing to link
 MILDEST_FIRST = [None, "success", "pending", "error", "failure"]
 HARMLESS_WRITES = re.compile(
     r"POST .*/(statuses/\w+|issues/\d+/comments|issues/comments/\d+/reactions)|PATCH .*/issues/comments/\d+"
@@ -36,7 +37,9 @@ def wrong_greens(truth):
             if status.state != "success":
                 continue
             if context == OVERALL:
-                is_wrong = truth.setup.overall and grounds.lacks(truth, pull, view)
+                is_wrong = truth.setup.overall and (
+                    grounds.lacks(truth, pull, view) or _must_be_frozen(truth, pull)
+                )
             elif context in truth.setup.checks:
                 is_wrong = not grounds.check_may_pass(truth, pull, context, view)
             elif isinstance(pull, Group):
@@ -132,6 +135,12 @@ def the_overall_status_equals_the_truth(truth):
                 yield f"#{pull.number} still shows {shown}"
         elif shown == "success" and lacks:
             yield f"#{pull.number} is green without {lacks}"
+        elif shown == "success" and _must_be_frozen(truth, pull):
+            yield f"#{pull.number} is green on a broken base"
+        elif shown == "pending" and overall.description.startswith(breakage.CLAIM):
+            held = [each for each in sharing if breakage.may_be_frozen(truth, each)]
+            if all(breakage.is_surely_the_repair(truth, each) for each in held):
+                yield f"#{pull.number} is frozen, though {'it is the repair' if held else 'its base is not'}"
         elif shown != "success" and not any(_is_unmet(truth, each) for each in sharing):
             awaited = [
                 context_of(job)
@@ -241,6 +250,10 @@ def _is_left_by_a_twin(truth, pull, status):
     return attempt is not None and attempt.pull is not pull
 
 
+def _must_be_frozen(truth, pull):
+    return truth.setup.freeze and breakage.is_surely_frozen(truth, pull)
+
+
 def _has_twin(truth, pull):
     return any(other is not pull and other.head == pull.head for other in truth.open_pulls)
 
@@ -257,8 +270,8 @@ def _state_labels(truth, pull):
     required = [context for context in setup.required_contexts if context != OVERALL]
     optional = [context_of(job) for job in setup.jobs if setup.is_optional(job)]
     opinions = {each.user.login: each.state for each in pull.reviews if each.state != "commented"}
-    for contexts in (required, required + optional):
-        states = {statuses[each].state if each in statuses else None for each in contexts}
+    for contexts, excused in itertools.product((required, required + optional), _excused(truth, statuses)):
+        states = {statuses[each].state if each in statuses.keys() - excused else None for each in contexts}
         if pull.draft or states & {"failure", "error"}:
             yield "pr-work-in-progress"
         elif states != {"success"}:
@@ -272,6 +285,22 @@ def _state_labels(truth, pull):
             yield "pr-awaiting-response"
         else:
             yield "pr-awaiting-merge" if opinions else "pr-awaiting-review"
+
+
+def _excused(truth, statuses):
+    """Returns the red contexts that must not make it work in progress, and those that need not."""
+    must = set()
+    may = set()
+    for context, status in statuses.items():
+        description = status.description or ""
+        attempt = truth.linked(status.target_url)
+        if status.state not in ("failure", "error"):
+            continue
+        if "also fails on" in description:
+            must.add(context)
+        if description.startswith(LOST) or (attempt and attempt.is_innocent):
+            may.add(context)
+    return must, may
 
 
 def _states(truth, pull, job):

@@ -4,7 +4,7 @@ import math
 from collections import Counter
 
 from bot.store.encoding import MEMORY
-from tests.simulation import archived, grounds
+from tests.simulation import archived, breakage, grounds
 from tests.simulation.bounds import GreenWatch, StartCount, excess_restarts
 from tests.simulation.merge_queue import Group
 from tests.simulation.setups import OVERALL, UMBRELLA
@@ -121,6 +121,8 @@ class Referee:
         for said in self.truth.said:
             if status.description.startswith(f"Overridden by {said.login}:"):
                 said.shown_at = min(said.shown_at, now)
+        if status.description.startswith(breakage.CLAIM):
+            self._judge_freeze(status, pull)
         if status.state == "success" and "/jenkins/" in (status.target_url or ""):
             self._judge_green(status, job, attempt)
         elif status.state == "success" and not self._has_grounds(status, job, pull):
@@ -142,6 +144,13 @@ class Referee:
             self.broken("no false green", f"{job} on {status.sha[:7]} rests on {attempt}, which is no pass")
         elif "success" not in self.truth.results(attempt.pull, job, status.sha, self.turn_began_at):
             self.broken("no false green", f"{attempt} is not the newest attempt against this base")
+
+    def _judge_freeze(self, status, pull):
+        """The bot may not have seen a repair yet, so whether a freeze ends is judged when the faults do."""
+        if isinstance(pull, Group):
+            self.broken("no harm", f"the bot freezes the merge group #{pull.number}")
+        elif self.truth.breakage is None or (status.context, status.state) != (OVERALL, "pending"):
+            self.broken("no false blame", f"nothing calls for this freeze of #{pull.number}")
 
     def _judge_ejection(self, attempt):
         builds = [each for each in self.truth.of(attempt.pull, attempt.job) if each.commit == attempt.commit]

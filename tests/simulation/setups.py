@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import yaml
 
 from bot.sandbox.jenkins import Script, Umbrella
-from tests.simulation import archived, flaky
+from tests.simulation import archived, breakage, flaky
 from tests.simulation.merge_queue import Group
 
 UMBRELLA = "full"
@@ -54,6 +54,7 @@ class Setup:
     stale: bool
     numbers: str  # the check that reads what the first job archives, if any
     quarantine: bool  # a test fails by chance, and operators quarantine it
+    freeze: bool  # master breaks, and that freezes the overall status
     # Maintainers edit the rest.
     overall: bool
     with_paths: tuple[str, ...]
@@ -95,8 +96,12 @@ class Setup:
             stale=random.random() < 0.3,
             numbers=random.choice(["", "", "", "outputs", "benchmarks"]),
             quarantine=random.random() < 0.4,
+            freeze=random.random() < 0.5,
         )
-        return replace(setup, quarantine=False) if setup.numbers else setup  # both concern the first job
+        # Numbers, the quarantine and the freeze all concern the first job, so a story has only one of them.
+        setup = replace(setup, quarantine=setup.quarantine and not setup.numbers)
+        setup = replace(setup, freeze=setup.freeze and not (setup.numbers or setup.quarantine))
+        return replace(setup, overall=setup.overall or setup.freeze)
 
     def is_plain(self, job):
         return bool(self.plain) and job == self.jobs[-1]
@@ -191,6 +196,8 @@ class Setup:
             flaky.build_base(world.jenkins)
         if self.numbers:
             archived.build_base(world, self.numbers)
+        elif self.freeze:
+            breakage.build_base(world)
         else:
             world.jenkins.start_build(f"ci/{self.jobs[0]}/master")  # which the bot must leave running
         world.clock.now += world.jenkins.event_delay
@@ -229,6 +236,7 @@ class Setup:
             "approval": "outsiders" if self.approval else "nobody",
             "override": ["committer"],
             "overall_context": OVERALL if self.overall else None,
+            "freeze_on_broken_base": self.freeze and self.overall,
             "drafts": self.drafts,
             "shadow": self.shadow,
             "merge_queue": self.merge_queue,

@@ -4,7 +4,7 @@ import itertools
 import math
 from functools import partial
 
-from tests.simulation import archived, flaky
+from tests.simulation import archived, breakage, flaky
 from tests.simulation.faults import Faults
 from tests.simulation.grounds import is_downgrade
 from tests.simulation.maintenance import Maintenance
@@ -64,6 +64,8 @@ class Story(Faults):
 
     def play(self, steps):
         self.world.unreliable = self.random.choice([0, 0.2, 0.6])
+        if self.setup.freeze:
+            self.pass_before_master_moves()
         self.builds_end = "at random"
         if self.setup.quarantine and not self.truth.quarantined_until:
             self.maintenance.quarantine()
@@ -75,6 +77,16 @@ class Story(Faults):
             if self.referee.findings:
                 return
             self.happen(self.people, self.builds, self.faults, self.maintenance.between_tasks)
+
+    def pass_before_master_moves(self):
+        """Only a pull request that has passed can be frozen, and chance seldom brings one that far."""
+        self.builds_end = "well"
+        self.open({f"{WATCHED}change.txt": f"{next(self._serial)}\n"}, draft=False)
+        self.world.wait(10)
+        self.command("run", "all", "committer")
+        self.world.wait(80)
+        self.happen({self.maintenance.break_or_repair: 1})
+        self.world.wait(self._pick([0, 35, 35, 70]))
 
     # People
 
@@ -101,6 +113,8 @@ class Story(Faults):
             *[{archived.BAD_FILE: text}] * 3 * bool(self.setup.numbers),
             *[{flaky.FILE: text}] * self.setup.quarantine,
         ]
+        if self.truth.breakage:
+            files.append(breakage.repair_of(self.truth.breakage.number))
         return self._pick(files)
 
     def draft_or_ready(self):
@@ -253,6 +267,9 @@ class Story(Faults):
 
     def finish(self, attempt, result, log=""):
         if not attempt.build.winding_up:
+            if result == "SUCCESS" and (log := breakage.error_of(self.truth, attempt)):
+                result = "FAILURE"
+                attempt.met_the_breakage = True
             self.tell(f"{attempt} ends {result}")
             attempt.lost_its_disk = "No space" in log
             self.referee.mishaps[attempt.pull, attempt.job] += attempt.lost_its_disk

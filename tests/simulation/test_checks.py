@@ -49,6 +49,7 @@ SETUP = replace(
     state_labels=False,
     stale=False,
     numbers="",
+    freeze=False,
     quarantine=False,
 )
 GATED = replace(SETUP, start="bot", jobs=("lint", "unit"), approval=True, overall=True, with_paths=("unit",))

@@ -5,15 +5,15 @@ from dataclasses import dataclass, replace
 
 import pytest
 
-from bot.core import decide, quarantine, state_labels
+from bot.core import decide, freeze, quarantine, state_labels
 from bot.core.plan import arbiter, rules, tries
 from bot.core.render import job_status
 from bot.core.track import job_state
 from bot.model.checks import BaseMove
 from bot.service.checks.archived.check import ArchiveCheck
 from bot.service.tasks import quarantine as quarantine_tasks
-from bot.store import merge_groups, work
-from tests.simulation import archived, flaky
+from bot.store import freezes, merge_groups, work
+from tests.simulation import archived, breakage, flaky
 from tests.simulation.setups import UMBRELLA, Setup, pinned
 from tests.simulation.simulate import Simulation
 from tests.simulation.story import ENDINGS
@@ -22,6 +22,7 @@ from tests.simulation.test_checks import SETUP, SOURCE, always, ignore, play
 AUTOMATIC = replace(SETUP, start="bot", overall=True, lagging=True, retries=1)
 QUEUED = replace(AUTOMATIC, merge_queue=True)
 QUARANTINING = replace(AUTOMATIC, quarantine=True)
+FREEZING = replace(AUTOMATIC, freeze=True)
 FULL_DISK = next(log for _, log in ENDINGS if "No space" in log)
 
 
@@ -106,6 +107,34 @@ def outlast_the_quarantine(story):
     story.world.wait(200)
 
 
+def break_master(story):
+    turn_green(story)
+    play(story, (story.maintenance.break_or_repair,), (story.world.wait, 200))
+
+
+def break_and_repair_master(story):
+    break_master(story)
+    play(story, (story.maintenance.break_or_repair,), (story.world.wait, 60))
+
+
+def offer_the_repair(story):
+    play(story, (story.maintenance.break_or_repair,), (story.world.wait, 60))
+    turn_green(story, breakage.repair_of(1))
+
+
+def queue_on_a_broken_master(story):
+    offer_the_repair(story)
+    play(story, (story.queue.enqueue,), (story.world.wait, 80))
+
+
+def freeze_groups_too(repository, branch, for_merge_group=merge_groups.for_merge_group):
+    return for_merge_group(repository, branch).model_copy(update={"freeze_on_broken_base": True})
+
+
+def only_when_it_begins(connection, *where, at_stake=freezes.pulls_at_stake):
+    return at_stake(connection, *where) if freezes.broken_base(connection, *where).failures else []
+
+
 def wake_late(connection, key, at, *priority, wake=work.wake):
     wake(connection, key, at + 15, *priority)
 
@@ -162,6 +191,18 @@ CASES = {
         replace(QUARANTINING, overall=False),
         outlast_the_quarantine,
         (quarantine_tasks, "_pulls_concerned", always([])),
+    ),
+    "ci/all is wrongly green": Case(FREEZING, break_master, (freezes, "pulls_at_stake", always([]))),
+    "is frozen, though its base is not": Case(
+        FREEZING, break_and_repair_master, (freezes, "pulls_at_stake", only_when_it_begins)
+    ),
+    "is frozen, though it is the repair": Case(
+        FREEZING, offer_the_repair, (freeze, "_gets_past", always(False))
+    ),
+    "freezes the merge group": Case(
+        replace(FREEZING, merge_queue=True),
+        queue_on_a_broken_master,
+        (merge_groups, "for_merge_group", freeze_groups_too),
     ),
     "no false green: outputs": Case(
         replace(AUTOMATIC, numbers="outputs"), archive_bad_numbers, PASSES_ANY_NUMBERS

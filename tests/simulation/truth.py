@@ -30,6 +30,7 @@ class Attempt:
     caller: object = None  # the umbrella's build that started it
     astray: bool = False  # Jenkins gave it a commit that never was the head
     lost_its_disk: bool = False
+    met_the_breakage: bool = False
     flaked: str = ""  # how it failed in the flaky test alone, if it did
     shown_at: float = math.inf  # when the bot first linked it, so that it cannot claim to have missed it
 
@@ -56,6 +57,11 @@ class Attempt:
     @property
     def vanished(self):
         return self.build is not None and self.build.job.builds.get(self.build.number) is not self.build
+
+    @property
+    def is_innocent(self):
+        """Whether something other than its pull request made it fail."""
+        return bool(self.flaked or self.met_the_breakage or self.lost_its_disk or self.vanished)
 
     @property
     def traceless(self):
@@ -144,6 +150,7 @@ class Truth:
         self.groups = {}  # by branch
         self.ejections = {}  # the last of each pull request, unless it was queued again
         self.quarantined_until = 0  # the flaky test
+        self.breakage = None  # master's latest
         self.paused = {}  # since when, by job
         self.installed = defaultdict(float)  # by job: when it got a new pipeline, or left shadow mode
         self.shadow_until = self.renamed_at = 0
