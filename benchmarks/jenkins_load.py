@@ -25,7 +25,13 @@ def running(pulls: int) -> Iterator[World]:
         world.start({name: {} for name in JOBS})
         for pull in opened:
             world.say(pull, f"run ci [{', '.join(JOBS[: BUILDS // pulls])}]")
-        world.wait(4 * MINUTE)
+        world.jenkins.requests.clear()
+        minutes = 0
+        while minutes < 4 or world.rows("owed_writes"):  # each write that had to wait reads the jobs again
+            world.wait(MINUTE)
+            minutes += 1
+        rate = len(world.jenkins.requests) / minutes
+        print(f"{pulls} commands at once: {rate:.0f} Jenkins requests a minute in the next {minutes} minutes")
         yield world
         if sum(bool(build.job.pull) for build in world.jenkins.builds(live=True)) != BUILDS:
             raise SystemExit("The builds did not keep running")
