@@ -122,7 +122,7 @@ class Memory:
         self.welcome = False
         self.labels.refused = ""
         self.standing_comments = {
-            name: StandingComment(comment.id)
+            name: StandingComment(comment.id, table=comment.table)  # a change to that calls for an edit
             for name, comment in self.standing_comments.items()
             if comment.id
         }

@@ -211,3 +211,29 @@ def test_an_overall_green_that_a_former_sibling_wrote_is_withdrawn_when_it_is_tu
     world.restart(repositories={"org/project": {"overall_context": None}})
     world.wait(5 * MINUTE)
     assert world.github.statuses(first)["all"].state == "error"
+
+
+def test_a_summary_from_before_shadow_mode_is_corrected_afterwards(world):
+    pull = world.start({"unit": {}}).open_pull()
+    world.say(pull, "run ci [unit]")
+    world.finish(pull, "unit", "FAILURE")
+    world.restart(repositories={"org/project": {"shadow": True}})
+    world.push(pull)
+    world.wait(MINUTE)
+    world.restart(repositories={"org/project": {"shadow": False}})
+    head = world.push(pull)
+    world.wait(5 * MINUTE)
+    assert head[:7] in world.summary(pull).body
+
+
+def test_a_pending_status_that_a_push_left_in_shadow_mode_is_settled_afterwards(world):
+    pull = world.start({"unit": {}}, repository={"start": "bot"}).open_pull()
+    old_head = pull.head
+    build = world.build(pull, "unit")
+    world.restart(repositories={"org/project": {"shadow": True}})
+    world.push(pull)
+    world.jenkins.finish(build, "FAILURE")
+    world.wait(5 * MINUTE)
+    world.restart(repositories={"org/project": {"shadow": False}})
+    world.wait(5 * MINUTE)
+    assert world.states(pull, old_head)["unit"] != "pending"

@@ -166,6 +166,8 @@ def _retired_writes(turn: Situation, computed: Mapping[str, ComputedStatus]) -> 
 
 def _former_head_writes(turn: Situation, states: Mapping[str, JobState]) -> Iterator[StatusWrite]:
     """Yields the result of each build that a push overtook, for the commit that it built."""
+    if turn.repository.shadow:
+        return  # they stay owed, since no later look would find them on GitHub
     for commit, names in turn.memory.left_pending.items():
         for state in (states[name] for name in names):
             built = [attempt for attempt in state.memory.attempts if attempt.commit == commit]

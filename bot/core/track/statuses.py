@@ -57,6 +57,8 @@ def answer_for(turn: Turn, contexts: Sequence[str]) -> None:
 def drop_settled_heads(turn: Turn) -> None:
     """Forgets a former head's pending status if there is no build to report, or somebody else reports it."""
     memory = turn.memory
+    if turn.repository.shadow:
+        return  # nobody reports anything yet
 
     def is_owed(commit: str, name: str) -> bool:
         applies = any(job.name == name for job in turn.jobs)
