@@ -113,12 +113,17 @@ def approve_later_pushes(turn: Turn, request: Request) -> bool:
     return True
 
 
-def withdraw_from_later_pushes(turn: Turn, request: Request) -> bool:
-    """Makes later pushes wait for approval again. Returns whether they had been approved."""
+def withdraw_from_later_pushes(turn: Turn, request: Request, saw_the_head: bool) -> bool:
+    """Makes later pushes wait for approval again. Returns whether they had been approved.
+
+    The head is one of them unless it was there when the request was written.
+    """
     consents = turn.memory.consents
     if not consents.always_approved_by:
         return False
     consents.always_approved_by = ""
+    if not saw_the_head:
+        consents.approved_by = ""
     turn.log("approval ended", "Later pushes need approval again", actor=request.actor)
     return True
 

@@ -244,6 +244,18 @@ def test_only_a_committers_cancel_ends_approve_ci_always(world):
     assert world.running(pull) == ["lint"] and "Needs approval" in world.status(pull, "gpu").description
 
 
+def test_approve_ci_always_covers_no_push_after_a_cancel_that_arrives_with_it(world):
+    pull = start(world).open_pull()
+    world.decide(pull, "approve ci always")
+    world.wait(2)
+    world.github.comment(pull, "committer", "@mxnet-bot cancel ci [lint]")
+    world.clock.now += 5
+    world.push(pull)
+    world.wait(MINUTE)
+    assert not world.builds(pull, "gpu", live=True)
+    assert "Needs approval" in world.status(pull, "gpu").description
+
+
 def test_approve_ci_always_that_arrives_late_does_not_undo_a_newer_cancel(world):
     pull = start(world).open_pull()
     world.wait(2)

@@ -19,7 +19,7 @@ def _cancel(call: Call) -> Outcome:
     if objection := objection_to_base(call):
         call.tell(objection)
         return Outcome.NOT_FOR_BASE
-    if call.is_by_a_decider and approval.withdraw_from_later_pushes(turn, call.request):
+    if call.is_by_a_decider and approval.withdraw_from_later_pushes(turn, call.request, call.saw_the_head):
         call.tell(ALWAYS_HAS_ENDED)
     states = derive(turn)
     jobs = [job for job in turn.jobs if call.command.covers(job)]
