@@ -5,7 +5,7 @@ from bot.core.commands.spec import requester_of
 from bot.core.render.concerns import Results
 from bot.core.render.job_table import job_table
 from bot.core.turn import Turn
-from bot.model.comments import OnceAHead, Reply, answer_marker, signed
+from bot.model.comments import CORRECTIONS, OnceAHead, Reply, answer_marker, signed
 from bot.model.job_memory import Requester
 
 # These waits are short, and the requester gets a reply if one ends without a build.
@@ -36,11 +36,15 @@ def queue_replies(turn: Turn, results: Results) -> None:
 def queue_announcements(turn: Turn) -> None:
     """Queues the comments that tasks have left.
 
-    Each counts as sent once, so that GitHub is searched for it before it is posted.
+    Each counts as sent once, so that GitHub is searched for it before it is posted. A correction comes
+    last, and takes the place of a comment that has not been posted yet.
     """
-    for key, text in turn.records.announcements.items():
-        others = [reply for reply in turn.memory.replies if reply.key != key]
-        turn.memory.replies = [*others, Reply(key, signed(text, key), "", sent_at=turn.now, corrects=True)]
+    announcements = turn.records.announcements
+    for name in sorted(announcements, key=lambda name: name in CORRECTIONS):
+        key = CORRECTIONS.get(name, name)
+        body = signed(announcements[name], key)
+        reply = Reply(key, body, "", sent_at=turn.now, corrects=True, only_corrects=name in CORRECTIONS)
+        turn.memory.replies = [*(each for each in turn.memory.replies if each.key != key), reply]
 
 
 def tell_of_delay(turn: Turn) -> None:

@@ -96,6 +96,7 @@ class BaseFailure:
     breakage: int = 0
     since: float = 0  # when the bot first saw it
     is_announced: bool = False  # operators have been told of it, and not yet of its end
+    was_reopened: bool = False  # it has shown again after a pull request's pass
 
     @property
     def last_good(self) -> str:

@@ -12,6 +12,11 @@ from bot.model.pulls import State
 MARKER_PREFIX = "<!-- mxnet-bot:"
 LONGEST_COMMENT = 60_000
 
+CULPRIT = "culprit"
+CULPRIT_CLEARED = "culprit cleared"
+# The announcements that only replace an earlier comment's text, with the key of that comment.
+CORRECTIONS = {CULPRIT_CLEARED: CULPRIT}
+
 
 def marker(key: str) -> str:
     """Returns the hidden mark by which the bot finds its comment with this key."""
@@ -55,6 +60,7 @@ class Reply:
     sent_at: float | None = None
     comment_id: int | None = None  # the comment that gets a reaction instead, past the caps
     corrects: bool = False  # it replaces the text of an earlier comment with its key
+    only_corrects: bool = False  # without such a comment, nothing is posted
 
 
 @dataclass(frozen=True)

@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 
-from sqlalchemy import ColumnElement, Connection, and_, delete, select, update
+from sqlalchemy import ColumnElement, Connection, and_, delete, exists, select, update
 
 from bot.model.breakages import BaseFailure, BranchCommit, Comparison, Naming
 from bot.store import work
 from bot.store.database import upsert
 from bot.store.encoding import Codec
-from bot.store.schema import base_branches
+from bot.store.schema import base_branches, pulls, repositories
 
 _COMMITS = Codec(list[BranchCommit])
 _FAILURES = Codec(list[BaseFailure])
@@ -38,8 +38,16 @@ def _of_branch(repository_id: int, branch: str) -> ColumnElement[bool]:
 
 
 def branches(connection: Connection, repository_ids: Collection[int]) -> list[tuple[int, str]]:
-    """Returns the repository and the name of each base branch that Jenkins builds."""
-    query = select(*base_branches.primary_key).where(base_branches.c.repository_id.in_(repository_ids))
+    """Returns the repository and the name of each base branch that Jenkins builds and that is in use."""
+    repository_id = base_branches.c.repository_id
+    branch = base_branches.c.branch
+    is_default = exists().where(repositories.c.id == repository_id, repositories.c.default_branch == branch)
+    has_pulls = exists().where(
+        pulls.c.repository_id == repository_id, pulls.c.is_open, pulls.c.base == branch
+    )
+    query = select(*base_branches.primary_key).where(
+        repository_id.in_(repository_ids), is_default | has_pulls
+    )
     return [
         (row.repository_id, row.branch) for row in connection.execute(query.order_by(*query.selected_columns))
     ]
@@ -88,7 +96,8 @@ def save(connection: Connection, repository_id: int, branch: str, followed: Foll
 
 def rename_jobs(connection: Connection, repository_id: int, names: Mapping[str, str]) -> None:
     """Keeps the failures of renamed jobs. `names` has each new name, by the old one."""
-    for _, branch in branches(connection, [repository_id]):
+    stored = select(base_branches.c.branch).where(base_branches.c.repository_id == repository_id)
+    for branch in connection.execute(stored).scalars().all():
         known = failures(connection, repository_id, branch)
         renamed = [replace(each, job=names.get(each.job, each.job)) for each in known]
         statement = update(base_branches).where(_of_branch(repository_id, branch))

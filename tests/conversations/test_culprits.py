@@ -264,6 +264,74 @@ def test_an_unrelated_pass_on_a_later_commit_shows_the_repair_until_the_failure_
     assert [each.breakage > repaired.breakage for each in open_failures(green)] == [True]
 
 
+def test_passes_of_pull_requests_that_have_misled_once_do_not_make_the_alerts_flap(green, alerts):
+    land(green)
+    on_master(green, UNCOMPILED)
+    for _ in range(3):
+        land(green)
+        ran(green, author="cy")
+        on_master(green, UNCOMPILED)
+    assert ["is broken" in text for text in alerts.texts] == [True, False, True]
+    land(green)
+    on_master(green)
+    assert "is repaired" in alerts.texts[3]
+
+
+def test_a_failure_that_returns_after_only_pull_requests_have_passed_names_nobody(green, alerts):
+    land(green)
+    on_master(green, UNCOMPILED)
+    for _ in range(2):
+        land(green)
+        ran(green, author="cy")
+        ran(green, author="dee")
+        innocent = land(green, "bob")
+        on_master(green, UNCOMPILED)
+        assert told(green, innocent) == []
+    assert len(alerts.texts) == 3 and "Suspects: #5 by bob, or something else" in alerts.texts[2]
+
+
+def test_a_repair_that_only_changes_the_error_does_not_clear_the_culprit(green, alerts):
+    culprit = land(green)
+    for _ in range(2):
+        on_master(green, BROKEN)
+    comments = told(green, culprit)
+    land(green)
+    for _ in range(3):
+        on_master(green, "FAILED tests/test_net.py::test_a - NameError: name 'axis' is not defined\n")
+    assert ranges(green) == {"a": [1]} and told(green, culprit) == comments and len(alerts.texts) == 1
+
+
+def test_nobody_is_named_for_what_also_fails_on_the_commit_before(green, alerts):
+    probe = started(green, "cy")
+    green.wait(10)
+    innocent = land(green)
+    end(green, green.build(probe, "gpu"), BROKEN)
+    for _ in range(2):
+        on_master(green, BROKEN)
+    assert told(green, innocent) == [] and "Suspects: #2 by ann, or something else" in alerts.texts[0]
+
+
+def test_a_comment_that_shadow_mode_held_back_is_not_corrected(world):
+    on_master(world.start(GPU, repository=NOTIFYING | {"shadow": True}))
+    named = land(world)
+    for _ in range(2):
+        on_master(world, BROKEN)
+    world.restart(repositories={"org/project": {"shadow": False}}).wait(MINUTE)
+    on_master(world)
+    assert told(world, named) == []
+
+
+def test_builds_from_the_time_in_shadow_mode_cause_no_comment(world):
+    on_master(world.start(GPU, repository={"shadow": True}))
+    culprit = land(world)
+    on_master(world, UNCOMPILED)
+    world.restart(repositories={"org/project": NOTIFYING | {"shadow": False}}).wait(MINUTE)
+    land(world)
+    assert told(world, culprit) == []
+    on_master(world, UNCOMPILED)
+    assert len(told(world, culprit)) == 1
+
+
 def test_a_revert_repairs_the_base_and_the_comment_stands(green, alerts):
     culprit = land(green, title="Add a pool")
     on_master(green, UNCOMPILED)

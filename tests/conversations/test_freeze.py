@@ -4,11 +4,13 @@ import pytest
 
 from bot.core import decide
 from bot.service import worker
+from bot.service.admin.unfreezing import unfreeze
 from bot.service.loop import reconcile
+from bot.store import freezes
 from tests.conversations.blame import end, failed_tests, on_master
 from tests.conversations.test_merge_queue import enqueue, finish, states
 from tests.conversations.test_write_order import leave_of_the_quota, written
-from tests.world import MINUTE
+from tests.world import HOUR, MINUTE
 
 FREEZE = {"overall_context": "all", "freeze_on_broken_base": True, "override": ["committer"], "start": "bot"}
 BROKEN = failed_tests("test_a")
@@ -215,3 +217,43 @@ def test_it_says_why_on_a_head_that_returns(world):
     world.push(pull, sha=head)
     world.wait(MINUTE)
     assert overall(world, pull) == FROZEN
+
+
+def leave_stable_broken(world, is_unfrozen=False):
+    """Breaks a release branch, and then closes the only pull request against it."""
+    world.github.push_branch(world.repo, "stable", sha=world.repo.git.branches["master"])
+    pull = passed(world, base="stable")
+    end(world, world.jenkins.start_build("ci/gpu/stable"), COMPILE_ERROR)
+    (project,) = world.bot.projects()
+    if is_unfrozen:
+        assert unfreeze(world.database, "operator", project, "stable")
+    world.github.close(pull)
+    world.wait(2 * MINUTE)
+    with world.database.read() as connection:
+        assert freezes.frozen_branches(connection, project) == []
+
+
+@pytest.mark.both_databases
+@pytest.mark.parametrize(("is_unfrozen", "state"), [(False, "pending"), (True, "success")])
+def test_a_breakage_outlasts_a_time_without_pull_requests(world, alerts, is_unfrozen, state):
+    start(world, {"gpu": {"paths": ["kernels/**"]}}, alerts={"webhook_url": alerts.url})
+    leave_stable_broken(world, is_unfrozen)
+    pull = world.open_pull(base="stable", files={"README": "new"})
+    world.wait(2 * MINUTE)
+    assert overall(world, pull)[0] == state and len(alerts.texts) == 1
+    assert is_unfrozen or (pull.head, "all", "success") not in written(world)
+
+
+def test_a_broken_branch_without_pull_requests_is_forgotten_after_a_month(world):
+    leave_stable_broken(start(world))
+    assert [row.branch for row in world.rows("base_branches")] == ["master", "stable"]
+    world.clock.now += 30 * 24 * HOUR
+    world.settle()
+    assert [row.branch for row in world.rows("base_branches")] == ["master"]
+
+
+def test_removing_the_broken_job_ends_the_freeze(world):
+    pull = passed(start(world, {"gpu": {}, "unit": {}}))
+    break_master(world)
+    world.edit_jobs(gpu=None).wait(2 * MINUTE)
+    assert is_green(world, pull)

@@ -22,8 +22,7 @@ def follow_failures(
 ) -> list[BaseFailure]:
     """Returns the branch's open failures, and the confirmed ones that ended lately."""
     unsettled = [each for each in known if not each.is_settled]
-    followed = {probe.build_id for each in unsettled for probe in each.failed}
-    found = [(job, streak) for job in jobs for streak in streaks(job, line, changed, followed)]
+    found = [(job, streak) for job in jobs for streak in streaks(job, line, changed, unsettled)]
     failures = [each for each in known if each.is_settled]
     for job, streak in found:
         builds = {build.id for build in streak.failed}
@@ -104,6 +103,7 @@ def _carried_on(failure: BaseFailure, earlier: BaseFailure) -> BaseFailure:
         breakage=earlier.breakage,
         since=earlier.since,
         is_announced=earlier.is_announced,
+        was_reopened=earlier.was_reopened or (failure.is_open and not earlier.is_open),
     )
 
 

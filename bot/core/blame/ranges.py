@@ -3,7 +3,7 @@
 Every build probes a commit of the branch: its own, or the one that its pull request merged.
 """
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
@@ -20,6 +20,7 @@ from bot.core.blame.symptoms import (
     named_paths,
     symptoms,
 )
+from bot.model.breakages import BaseFailure
 from bot.model.history import BASE, RecordedBuild, TestFailure
 
 MOST_PASSES_WEIGHED = 10  # of those in a row; each costs requests to GitHub
@@ -50,6 +51,7 @@ class Streak:
     doubts: Doubts
     passed_before: RecordedBuild | None
     passed_after: RecordedBuild | None
+    is_relapse: bool = False  # it was confirmed before, and only pull requests have passed since
 
     @property
     def first_bad(self) -> str:
@@ -58,16 +60,22 @@ class Streak:
 
 
 def streaks(
-    evidence: JobEvidence, line: Line, changed: ChangedPaths, followed: Collection[int]
+    evidence: JobEvidence, line: Line, changed: ChangedPaths, unsettled: Sequence[BaseFailure]
 ) -> Iterator[Streak]:
-    """Yields the streaks that no build of the branch has ended, and those with a build in `followed`."""
+    """Yields the streaks that no build of the branch has ended, and those of the unsettled failures."""
+    followed = _build_ids(unsettled)
     builds = [build for build in evidence.builds if build.base_commit in line]
     builds.sort(key=lambda build: (line.place(build.base_commit), build.started_at))
     of_branch = [build for build in builds if build.number == BASE]
     last_green = max((place for place, build in enumerate(of_branch) if build.passed), default=-1)
     red = [build for place, build in enumerate(of_branch) if place > last_green or build.id in followed]
     for symptom, example in {symptom: build for build in red for symptom in symptoms(build)}.items():
-        yield from _Search(evidence, line, changed, symptom, example, builds).streaks(followed)
+        known = [each for each in unsettled if (each.kind, each.name) == symptom]
+        yield from _Search(evidence, line, changed, symptom, example, builds, known).streaks(followed)
+
+
+def _build_ids(failures: Iterable[BaseFailure]) -> set[int]:
+    return {probe.build_id for each in failures for probe in each.failed}
 
 
 class _Search:
@@ -81,7 +89,10 @@ class _Search:
         symptom: Symptom,
         example: RecordedBuild,
         builds: Builds,
+        known: Sequence[BaseFailure],
     ) -> None:
+        self._confirming = _build_ids(each for each in known if each.confirmed)
+        self._reopened = _build_ids(each for each in known if each.was_reopened)
         self._evidence = evidence
         self._line = line
         self._changed = changed
@@ -139,15 +150,18 @@ class _Search:
     ) -> Iterator[Streak]:
         """Yields the streaks between two passes of the branch. Pull requests' passes can part them."""
         start = 0
+        is_relapse = False
         while red := next((build for build in stretch[start:] if build.number == BASE), None):
             place = stretch.index(red)
             before = self._last_pass(stretch[:place], red, good)
             failed = [*self._leading_up(stretch[:place], good), red]
-            streak = self._look_ahead(failed, stretch[place + 1 :], before)
+            streak = self._look_ahead(failed, stretch[place + 1 :], before, is_relapse)
+            streak = replace(streak, is_relapse=is_relapse)
             yield replace(streak, passed_after=repaired) if repaired else streak
             if streak.passed_after is None:
                 return
             start = stretch.index(streak.passed_after)
+            is_relapse |= is_confirmed(streak.failed, streak.doubts)
 
     def _leading_up(self, before: Builds, good: RecordedBuild | None) -> Builds:
         """Returns the failures at the end of these builds, on later commits than any pass."""
@@ -171,10 +185,13 @@ class _Search:
                     return build
         return good
 
-    def _look_ahead(self, failed: list[RecordedBuild], after: Builds, good: RecordedBuild | None) -> Streak:
+    def _look_ahead(
+        self, failed: list[RecordedBuild], after: Builds, good: RecordedBuild | None, is_relapse: bool
+    ) -> Streak:
         """Adds the failures that follow, until pull requests' passes end them.
 
-        Once a failure is confirmed, the pass of one pull request stands only until it shows again.
+        Once a failure is confirmed, the pass of one pull request stands only until it shows again. Where
+        their passes have misled like that, only the branch's own pass ends it.
         """
         red = failed[-1]
         first_bad = failed[0].base_commit
@@ -192,11 +209,13 @@ class _Search:
                 continue
             others = [*since.values()][-MOST_PASSES_WEIGHED:]
             since[build.number] = build
+            if any(each.id in self._reopened for each in failed):
+                continue
             streak = self._streak(failed, good, len(amid))
             if not is_confirmed(streak.failed, streak.doubts):
                 if others or self._is_bystander(build, [], red, good, first_bad):
                     return replace(streak, passed_after=build)
-            elif self._is_bystander(build, others, red, good, first_bad):
+            elif not is_relapse and self._is_bystander(build, others, red, good, first_bad):
                 if proof:
                     break
                 proof = build
@@ -226,7 +245,10 @@ class _Search:
         return None if paths is None or named_paths(red, self._symptom, paths) else paths
 
     def _streak(self, failed: Builds, good: RecordedBuild | None, passes_amid: int) -> Streak:
-        """Describes these failures by the way in which most of them failed."""
+        """Describes these failures by the way in which most of them failed.
+
+        Those that have confirmed it stay, since a repair that only changes the error clears nobody.
+        """
         reds = [build for build in failed if build.number == BASE]
         examples = {error_in(red, self._symptom): red for red in reds[::-1][:MOST_MANNERS]}
         groups = ([b for b in failed if is_alike(b, red, self._symptom)] for red in examples.values())
@@ -236,6 +258,8 @@ class _Search:
         doubts = Doubts(self._is_of_compiler, chance, self._evidence.has_several_agents, gaps)
         if not is_confirmed(alike, doubts) and is_confirmed(reds[1:], doubts) and len(examples) > 2:
             alike = list(failed)  # its message is never the same twice
+        kept = self._confirming | {build.id for build in alike}
+        alike = [build for build in failed if build.id in kept]
         return Streak(self._symptom, reds[-1], alike, doubts, good, None)
 
     def _chance(self, error: str, failed: Builds) -> float:

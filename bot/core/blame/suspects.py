@@ -7,8 +7,9 @@ from itertools import groupby
 from bot.core.blame.confirming import may_be_one_agent
 from bot.core.blame.line import ChangedPaths, Line
 from bot.core.blame.ranges import Builds, Streak
-from bot.core.blame.symptoms import Symptom, has_related_path, is_alike, named_paths, symptoms
+from bot.core.blame.symptoms import Symptom, has_failed, has_related_path, is_alike, named_paths, symptoms
 from bot.model.breakages import BranchCommit, Suspect
+from bot.model.history import RecordedBuild
 
 MOST_RANKED = 30  # each costs a request to GitHub
 
@@ -34,9 +35,29 @@ def suspects(
     left = [each for _, each in scored if not _is_reverted(each, line.between(each.commits[-1], last_red))]
     # Where a revert did not help, or only one agent fails, the cause may be none that a commit brought.
     is_in_doubt = len(left) < len(scored) or may_be_one_agent(streak.failed, streak.doubts)
+    if streak.is_relapse or _began_earlier(streak, streak.passed_before, builds, line):
+        is_in_doubt = True
     if len(left) == 1 and _may_be_an_outage(streak, left[0]):
         is_in_doubt = True
     return tuple(left), is_in_doubt or len(known) < len(commits)
+
+
+def _began_earlier(streak: Streak, good: RecordedBuild, builds: Builds, line: Line) -> bool:
+    """Whether an unrelated pull request has since failed alike on a commit from before the range.
+
+    A new release of a tool, or a server that is gone, fails there too. A known flake says nothing.
+    """
+    if streak.doubts.chance:
+        return False
+    merged = {each.pull for each in line.between(good.base_commit, streak.first_bad)}
+    return any(
+        build.started_at > good.started_at
+        and build.number not in merged
+        and 0 <= line.place(build.base_commit) <= line.place(good.base_commit)
+        and has_failed(build, streak.symptom)
+        and is_alike(build, streak.newest, streak.symptom)
+        for build in builds
+    )
 
 
 def _may_be_an_outage(streak: Streak, suspect: Suspect) -> bool:

@@ -98,9 +98,9 @@ class PostReply(Write):
         if not number:
             return
         found = github.find_comment(number, author, marker(self._reply.key)) if self._tried else None
-        if found is None:
+        if found is None and not self._reply.only_corrects:
             github.post_comment(number, self._reply.body)
-        elif self._reply.corrects and found.body != self._reply.body:
+        elif found and self._reply.corrects and found.body != self._reply.body:
             github.edit_comment(found.id, self._reply.body)
 
     def record(self, written: bool) -> None:

@@ -14,6 +14,7 @@ from bot.core.blame.ranges import JobEvidence
 from bot.core.quarantine import in_force
 from bot.core.render import breakages as wording
 from bot.model.breakages import BaseFailure, BranchCommit, Naming
+from bot.model.comments import CULPRIT, CULPRIT_CLEARED
 from bot.model.diagnosis import BaseBuild
 from bot.model.orders import Event
 from bot.service.runtime.context import Bot
@@ -44,7 +45,7 @@ from bot.store.work import Key, Lease
 # Each commit's pull request costs a request, so only so many are looked up.
 MOST_RECENT = 30
 MOST_IN_A_RANGE = 50
-COMMENT_KEY = "culprit"
+UNWATCHED_KEPT_FOR = 30 * 86400  # after its last red build, if no pull request is open against a branch
 EXPLAINED_BEFORE = 2 * 86400  # how long before the branch's last pass a pull request's failure may matter
 
 Failures = Sequence[BaseFailure]
@@ -67,12 +68,7 @@ def follow_breakages(bot: Bot, lease: Lease) -> float | None:
         known = [each for each in old.failures if each.job in histories]
         jobs = _evidence(connection, project, branch, histories, known, bot.now())
     if not any(histories.values()):
-        if stored:
-            with bot.database.write() as connection:
-                work.lock_several(connection)
-                breakages.forget(connection, project.id, branch)
-                _wake_concerned(connection, project, branch, old.failures, [], bot.now())
-        return None
+        return _forget(bot, project, branch, stored) if stored else None
 
     reader = BranchReader(bot.repository(project), branch, old.comparisons, lease.failures >= MOST_TRIES)
     commits = old.commits
@@ -94,6 +90,22 @@ def follow_breakages(bot: Bot, lease: Lease) -> float | None:
             breakages.save(connection, project.id, branch, new)
         _wake_concerned(connection, project, branch, old.failures, found, bot.now())
     return bot.now() + bot.settings.watchdog.interval if reader.has_failed else None
+
+
+def _forget(bot: Bot, project: Project, branch: str, stored: FollowedBranch) -> float | None:
+    """Forgets a branch that has no builds to follow, or returns when to.
+
+    A broken one that only lacks pull requests is kept, so that the next one meets the same breakage.
+    """
+    reds = [probe.started_at for each in stored.failures if each.breaks_branch for probe in each.failed]
+    with bot.database.write() as connection:
+        work.lock_several(connection)
+        is_base = (project.id, branch) in breakages.branches(connection, [project.id])
+        if reds and not is_base and bot.now() < max(reds) + UNWATCHED_KEPT_FOR:
+            return max(reds) + UNWATCHED_KEPT_FOR
+        breakages.forget(connection, project.id, branch)
+        _wake_concerned(connection, project, branch, stored.failures, [], bot.now())
+    return None
 
 
 def _evidence(
@@ -150,6 +162,7 @@ def _tell(
         alerts.append(wording.broken_alert(where, group, _held_up(connection, project, branch, group)))
     just_announced = {group[0].breakage for group in news.broken}
     before = {naming.suspect.label: naming for naming in followed.namings}
+    since = max(followed.since, project.installation.since)
     namings = []
     for naming in follow_namings(followed.namings, news.failures):
         earlier = before.get(naming.suspect.label)
@@ -160,7 +173,7 @@ def _tell(
             alerts.append(wording.cleared_alert(where, naming.suspect))
             if naming.has_comment:
                 _comment(connection, project, naming, wording.cleared_comment(branch), now)
-        if project.config.notify_culprit and _is_owed_a_comment(naming, caused, followed.since):
+        if project.config.notify_culprit and _is_owed_a_comment(naming, caused, since):
             text = wording.culprit_comment(branch, naming.suspect, caused, project.config.quote_logs)
             _comment(connection, project, naming, text, now)
             naming = replace(naming, has_comment=True)
@@ -171,7 +184,7 @@ def _tell(
 
 
 def _is_owed_a_comment(naming: Naming, caused: Failures, followed_since: float) -> bool:
-    """Whether a culprit is still to be told. Builds from before an upgrade cause no comment."""
+    """Whether a culprit is owed a comment. Builds from before an upgrade or in shadow mode cause none."""
     if naming.has_comment or naming.is_cleared or not naming.suspect.pull:
         return False
     return any(probe.started_at >= followed_since for each in caused if each.is_open for probe in each.failed)
@@ -182,7 +195,8 @@ def _comment(connection: Connection, project: Project, naming: Naming, text: str
     number = naming.suspect.pull
     event = "Cleared of breaking its base" if naming.is_cleared else "Named as having broken its base"
     turns.add_events(connection, project.id, number, [Event("culprit", event)], now)
-    announcements.add(connection, project.id, number, COMMENT_KEY, text, now)
+    key = CULPRIT_CLEARED if naming.is_cleared else CULPRIT
+    announcements.add(connection, project.id, number, key, text, now)
 
 
 def _held_up(connection: Connection, project: Project, branch: str, failures: Failures) -> int:
