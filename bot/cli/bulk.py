@@ -9,14 +9,15 @@ from typing import ClassVar
 import click
 
 from bot.cli.output import BadUsage
-from bot.cli.presenting import NO_SERVER, job_as_json, print_jobs, print_report, remark
+from bot.cli.presenting import NO_SERVER, job_as_json, print_jobs, print_report, remark, without_markdown
 from bot.cli.waiting import progress, wait_until
 from bot.core.messages import count
+from bot.core.naming_tests import hint_for
 from bot.model.commands import Command, Scope
 from bot.service.admin import orders
 from bot.service.admin.new_jobs import select_unbuilt
 from bot.service.admin.orders import NotStored, Order, Receipt
-from bot.service.admin.selection import Selection, select_jobs
+from bot.service.admin.selection import Selection, select_jobs, tests_seen_to_fail
 from bot.settings.schema import Settings
 from bot.store.database import Database
 from bot.store.reports import JobReport
@@ -50,6 +51,8 @@ class Bulk(ABC):
         jobs = self._select()
         if not self.as_json:
             self._preview(jobs, None if dry_run else self.preview_rows)
+        if self.selection.tests:
+            self._point_out_unknown_tests()
         refused = bool(jobs) and not (dry_run or yes or (at_a_terminal() and not self.as_json))
         if dry_run or refused or not jobs:
             self._report(jobs, Counter())
@@ -89,6 +92,12 @@ class Bulk(ABC):
         if caveat := self.caveat(jobs):
             remark(caveat)
         return None
+
+    def _point_out_unknown_tests(self) -> None:
+        known = tests_seen_to_fail(self.database, self.settings)
+        for name in self.selection.tests:
+            if hint := hint_for(name, known, may_quote=True):
+                remark(f"{name}: {without_markdown(hint)}", self.as_json)
 
     def _store(self, actor: str, jobs: list[JobReport]) -> list[Receipt]:
         ids = {each.config.name: each.id for each in orders.projects(self.database, self.settings)}
@@ -161,7 +170,7 @@ class Requeue(Bulk):
 
     def caveat(self, jobs: list[JobReport]) -> str:
         pace = count(self.settings.watchdog.releases_per_minute, "build")
-        text = f"At most {pace} a minute are released, oldest first; `status` lists the rest."
+        text = f"The bot starts at most {pace} a minute, oldest first. `status` shows those that wait."
         if not self.force and (waiting := sum(job.row.stall == "waiting" and job.row.live for job in jobs)):
             text += f" Waiting in Jenkins, and left alone unless you add --force: {count(waiting, 'job')}."
         return text

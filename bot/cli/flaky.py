@@ -59,6 +59,7 @@ def flaky(
         remark(f"What failed by chance in the last {duration(since)}, on pull requests and base branches.")
     else:
         remark(f"No test or job has failed by chance in the last {duration(since)}.")
+        remark("A test is listed once it has failed and then passed without a change, as after `requeue`.")
     for noun, ranking in (("Test", tests), ("Job", jobs)):
         if ranking:
             cut = len(ranking) == most

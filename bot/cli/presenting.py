@@ -57,6 +57,11 @@ def remark(text: str, as_json: bool = False) -> None:
     click.echo(plain(text, 1000), err=as_json)
 
 
+def detail(text: str) -> None:
+    """Prints an indented line that belongs to the remark above it."""
+    click.echo("  " + plain(text, 1000))
+
+
 def heading(text: str, shown: int = 0, total: int = 0) -> None:
     more = f" ({shown} of {total}; see --limit and --all)" if shown < total else ""
     click.echo("\n" + click.style(text, bold=True) + more)

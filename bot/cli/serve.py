@@ -29,7 +29,8 @@ def serve(config_path: Path, host: str, port: int) -> None:
         try:
             server = Server(settings, database, host, port)
         except (OSError, ValueError) as error:
-            raise click.ClickException(f"cannot listen on {host}:{port}: {error}") from error
+            advice = "choose another address with --host or --port"
+            raise click.ClickException(f"cannot listen on {host}:{port}: {error}; {advice}") from error
         with server:
             log.info("Listening on %s", server.url)
             while not stop.wait(1):  # a signal that reaches another thread does not end a wait

@@ -12,6 +12,7 @@ from bot.cli.output import json_option, print_table
 from bot.cli.presenting import (
     NO_SERVER,
     ago,
+    detail,
     heading,
     job_as_json,
     moment,
@@ -114,8 +115,7 @@ def _overview(database: Database, settings: LocalSettings, limit: int | None, as
     for incident in incidents:
         remark(f"Incident {incident.id} began {ago(incident.started_at, now)}: {incident.text}")
     for red in branches:
-        for line in _red_lines(red, now):
-            remark(line)
+        _print_red(red, now)
     for each in frozen:
         remark(f"{each.branch} of {each.repository} is frozen until its repair, or until `unfreeze`.")
     remark(
@@ -153,16 +153,15 @@ def _print_owed(owed: Debt, now: float) -> None:
         remark(f"{count(owed.total, 'write')} owed to GitHub, the oldest from {oldest} ({owed.listed}).")
 
 
-def _red_lines(red: RedBranch, now: float) -> list[str]:
-    """Returns a line for the job, and one for each group of its failures that began together."""
-    lines = [f"{red.branch} of {red.repository} is red in {red.job}, seen {ago(red.since, now)}: {red.url}"]
+def _print_red(red: RedBranch, now: float) -> None:
+    """Prints a line for the job, and one for each group of its failures that began together."""
+    remark(f"{red.branch} of {red.repository} is red in {red.job}, seen {ago(red.since, now)}: {red.url}")
     groups = defaultdict[str, list[str]](list)
     for failure in red.failures:
         groups[f"since {failure.commits}. {failure.verdict}"].append(failure.name)
     for verdict, names in groups.items():
         named = ", ".join(names[:_TESTS_NAMED]) + (" and more" if names[_TESTS_NAMED:] else "")
-        lines.append(f"  {named} {verdict}.")
-    return lines
+        detail(f"{named} {verdict}.")
 
 
 def _print_pulls(settings: LocalSettings, page: Page[PullReport]) -> None:

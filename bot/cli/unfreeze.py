@@ -10,6 +10,7 @@ from bot.cli.options import config_option, local_settings_from, open_database
 from bot.cli.output import BadUsage, json_option
 from bot.cli.presenting import NO_SERVER, print_report, remark
 from bot.service.admin import orders, unfreezing
+from bot.store.freezes import frozen_branches
 
 
 @click.command()
@@ -29,11 +30,12 @@ def unfreeze(
         raise BadUsage("the branch's name is empty")
     settings = arguments.narrowed(local_settings_from(config_path), repos)
     with open_database(settings) as database:
+        projects = orders.projects(database, settings)
         ended = [
-            each
-            for project in orders.projects(database, settings)
-            for each in unfreezing.unfreeze(database, actor, project, branch)
+            each for project in projects for each in unfreezing.unfreeze(database, actor, project, branch)
         ]
+        with database.read() as connection:
+            frozen = [each for project in projects for each in frozen_branches(connection, project)]
         servers = orders.running_servers(database)
     if as_json:
         print_report({"changed": bool(ended), "unfrozen": ended, "servers": servers})
@@ -41,7 +43,10 @@ def unfreeze(
         for each in ended:
             jobs = ", ".join(each.jobs)
             remark(f"Unfroze {each.branch} of {each.repository}, which is still broken in {jobs}.")
+    elif branch and frozen:
+        others = ", ".join(f"{each.branch} of {each.repository}" for each in frozen)
+        remark(f"Nothing changed: {branch} is not frozen. Frozen: {others}.")
     else:
-        remark(f"Nothing changed: {f'{branch} is not' if branch else 'no branch is'} frozen.")
+        remark("Nothing changed: no branch is frozen.")
     if ended and not servers:
         remark(f"{NO_SERVER} This is stored and takes effect when one starts.", as_json)

@@ -1,5 +1,6 @@
 """Read-only queries about finished builds: lists, periods, and what is flaky."""
 
+from collections.abc import Collection
 from dataclasses import dataclass, replace
 from typing import Any, Literal, NamedTuple
 
@@ -132,6 +133,11 @@ def failed_in(test: str, with_any_parameters: bool = False) -> Condition:
     if with_any_parameters:
         is_named |= func.substr(failed_tests.c.name, 1, len(test) + 1).in_([test + each for each in "[(/ .:"])
     return builds.c.id.in_(select(failed_tests.c.build_id).where(is_named))
+
+
+def failed_in_any(tests: Collection[str]) -> Condition:
+    """Returns the condition on builds that a test with exactly one of these names failed in them."""
+    return builds.c.id.in_(select(failed_tests.c.build_id).where(failed_tests.c.name.in_(tests)))
 
 
 def horizon(connection: Connection, names: Names, since: float, most: int, *conditions: Condition) -> int:

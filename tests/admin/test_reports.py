@@ -162,6 +162,7 @@ def flake(world, job, test, minutes):
 def test_flaky_ranks_by_failures_or_by_hours(world, admin):
     world.start(watchdog={"interval": "5m"})
     assert "No test or job has failed by chance" in admin.text("flaky")
+    assert "once it has failed and then passed" in admin.text("flaky")
     flake(world, "gpu", "test_slow", 60)
     flake(world, "unit", "test_often", 6)
     flake(world, "unit", "test_often", 6)

@@ -44,6 +44,7 @@ def test_it_covers_no_other_branch_and_no_later_breakage(world, admin):
     assert "no branch is frozen" in admin.text("unfreeze")
     break_master(world)
     assert admin.json("unfreeze stable")["changed"] is False
+    assert "main is not frozen. Frozen: master of org/project." in admin.text("unfreeze main")
     admin("unfreeze ''", 2)
     admin("unfreeze --repo org/other", 2)
     world.wait(1)

@@ -53,7 +53,7 @@ def test_a_port_that_is_taken(world):
     with socket.create_server(("127.0.0.1", 0)) as taken:
         port = str(taken.getsockname()[1])
         with started("serve", "--config", world.start().config_path, "--port", port) as server:
-            assert "cannot listen" in server.stdout.read() and server.wait() == 1
+            assert re.search("cannot listen.*--port", server.stdout.read()) and server.wait() == 1
 
 
 def test_the_demo_plays_and_then_answers_comments():

@@ -47,6 +47,14 @@ def test_with_no_option_and_no_terminal_it_writes_an_example_that_loads():
         assert expected in result.output
 
 
+def test_it_says_where_alerts_go_and_its_example_for_them_loads():
+    assert "alerts.webhook_url" in run("init").output
+    config = Path("config.yaml")
+    text = config.read_text().replace("# alerts:", "alerts:").replace("#   webhook_url:", "  webhook_url:")
+    config.write_text(text.replace("${ALERTS_WEBHOOK_URL}", "https://chat.example.org/hook"))
+    assert written().alerts.webhook_url.get_secret_value() == "https://chat.example.org/hook"
+
+
 def test_secrets_are_new_private_and_in_no_other_place():
     output = run("init").output + run("init", "--config", "other/config.yaml").output
     secrets = [*variables().values(), *variables("other/secrets.env").values()]

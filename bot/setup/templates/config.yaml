@@ -44,7 +44,7 @@ repositories:
     # merge_queue: true  # build and report the commits of GitHub's merge queue
     # state_labels: true  # one pr-* label that follows builds and reviews
     # label_commands: [committer]  # who may add and remove labels by comment
-    # retry_flaky: true  # spend `retries` when every failure is a known flake
+    # retry_flaky: true  # re-run a build in which only known flaky tests failed
     # quarantine: [committer, admin]  # who may quarantine a flaky test by comment
     # retry_after_base_fix: true  # re-run what failed only because the base was broken
     # freeze_on_broken_base: true  # keep the overall status pending while the base is broken
@@ -57,6 +57,9 @@ watchdog:
   queued_for: 30m  # a longer wait for an agent is reported
   silent_for: 45m  # a build whose log stands still this long is stopped
   retries: 1  # automatic re-runs per job and commit, all causes together
+
+# alerts:
+#   webhook_url: ${ALERTS_WEBHOOK_URL}  # Slack-compatible; without it, alerts go only to the server's log
 
 dashboard:
   password: ${DASHBOARD_PASSWORD}  # for / and /metrics; `public: true` in its place opens both
