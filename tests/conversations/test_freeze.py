@@ -252,6 +252,16 @@ def test_a_broken_branch_without_pull_requests_is_forgotten_after_a_month(world)
     assert [row.branch for row in world.rows("base_branches")] == ["master"]
 
 
+def test_a_force_push_that_keeps_the_bad_commit_does_not_end_the_freeze(world):
+    pull = passed(start(world))
+    break_master(world, log=BROKEN)
+    bad = world.repo.git.branches["master"]
+    break_master(world, log=BROKEN)
+    world.github.force_push(world.repo, "master", {"src/other.cc": "1"}, onto=bad)
+    world.wait(MINUTE)
+    assert overall(world, pull) == FROZEN
+
+
 def test_removing_the_broken_job_ends_the_freeze(world):
     pull = passed(start(world, {"gpu": {}, "unit": {}}))
     break_master(world)

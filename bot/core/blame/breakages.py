@@ -25,11 +25,8 @@ def follow_failures(
     found = [(job, streak) for job in jobs for streak in streaks(job, line, changed, unsettled)]
     failures = [each for each in known if each.is_settled]
     for job, streak in found:
-        builds = {build.id for build in streak.failed}
         earlier = next((each for each in unsettled if _is_continued(each, job, streak)), None)
-        stays_confirmed = bool(
-            earlier and earlier.confirmed and builds >= {probe.build_id for probe in earlier.failed}
-        )
+        stays_confirmed = earlier is not None and _stays_confirmed(earlier, streak, line)
         failure = _describe(job, streak, now)
         if stays_confirmed or _is_confirmed(streak, found):
             ranked, has_more = suspects(streak, job.builds, line, changed)
@@ -54,6 +51,14 @@ def _is_continued(earlier: BaseFailure, job: JobEvidence, streak: Streak) -> boo
         return False
     builds = {streak.newest.id, *(build.id for build in streak.failed)}
     return any(probe.build_id in builds for probe in earlier.failed)
+
+
+def _stays_confirmed(earlier: BaseFailure, streak: Streak, line: Line) -> bool:
+    """Whether the builds that confirmed a failure still count. One whose commit is gone refutes nothing."""
+    builds = {build.id for build in streak.failed}
+    return earlier.confirmed and all(
+        probe.build_id in builds for probe in earlier.failed if probe.commit in line
+    )
 
 
 def _is_confirmed(streak: Streak, found: Found) -> bool:
