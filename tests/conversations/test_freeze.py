@@ -8,7 +8,7 @@ from bot.service.admin.unfreezing import unfreeze
 from bot.service.loop import reconcile
 from bot.store import freezes
 from tests.conversations.blame import end, failed_tests, on_master
-from tests.conversations.test_merge_queue import enqueue, finish, states
+from tests.conversations.queueing import enqueue, finish, states
 from tests.conversations.test_write_order import leave_of_the_quota, written
 from tests.world import HOUR, MINUTE
 

@@ -4,7 +4,7 @@ import pytest
 
 from tests.conversations import archiving
 from tests.conversations.archiving import OUTPUTS, build_base, logits, open_pull, timings, with_history
-from tests.conversations.test_merge_queue import builds, enqueue, explanations, finish, states, was_ever_red
+from tests.conversations.queueing import builds, enqueue, explanations, finish, states, was_ever_red
 from tests.world import MINUTE
 
 QUEUE = {"merge_queue": True, "overall_context": "all"}
