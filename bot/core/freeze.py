@@ -9,6 +9,7 @@ from bot.settings.schema import Repository
 from bot.text import status_description
 
 MOST_JOBS_NAMED = 3
+OPENING = "Frozen until"
 
 
 def freezing_failures(repository: Repository, branch: str, base: BrokenBase) -> list[BaseFailure]:
@@ -32,8 +33,13 @@ def frozen_status(turn: Situation) -> Status | None:
     if not jobs:
         return None
     named = ", ".join(jobs[:MOST_JOBS_NAMED]) + (" and more" if jobs[MOST_JOBS_NAMED:] else "")
-    text = f"Frozen until {turn.pull.base[:40]} is repaired: it is broken in {named}"
+    text = f"{OPENING} {turn.pull.base[:40]} is repaired: it is broken in {named}"
     return Status("pending", status_description(text), turn.pull.url)
+
+
+def is_frozen_status(shown: Status | None) -> bool:
+    """Whether GitHub shows a freeze. It may be left on the commit from one that has long ended."""
+    return shown is not None and shown.description.startswith(OPENING)
 
 
 def _gets_past(turn: Situation, state: JobState, failure: BaseFailure) -> bool:

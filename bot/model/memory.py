@@ -129,6 +129,7 @@ class Memory:
         for context in self.contexts.values():
             context.refused = None
         for job in self.jobs.values():
+            job.shadow_start = ""
             for attempt in job.live:
                 if attempt.stop and not attempt.stop.steps_taken:
                     attempt.withdraw_stop()

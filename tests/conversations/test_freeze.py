@@ -267,3 +267,15 @@ def test_removing_the_broken_job_ends_the_freeze(world):
     break_master(world)
     world.edit_jobs(gpu=None).wait(2 * MINUTE)
     assert is_green(world, pull)
+
+
+def test_a_commit_that_returns_after_the_repair_no_longer_says_that_it_is_frozen(world):
+    pull = passed(start(world))
+    frozen_head = pull.head
+    break_master(world)
+    assert overall(world, pull) == FROZEN
+    world.push(pull)
+    repair_master(world)
+    other = world.open_pull(head=frozen_head)
+    world.wait(MINUTE)
+    assert overall(world, other) == ("pending", "Waiting for: gpu")

@@ -36,7 +36,9 @@ class GreenWatch:
     def _allowed(self, pull):
         changed_just_now = self.truth.pasts[pull].views[-1].at > self.world.rested_at
         is_heard = self.world.misdelivered_at < self.world.rested_at and not self.world.in_transit
-        return ANNOUNCED if changed_just_now and is_heard else UNANNOUNCED
+        attempts = (each for each in self.truth.live if each.pull is pull and not each.by_bot)
+        has_unannounced_build = any(each.item.since > self.world.rested_at for each in attempts)
+        return ANNOUNCED if changed_just_now and is_heard and not has_unannounced_build else UNANNOUNCED
 
 
 class StartCount:

@@ -131,7 +131,8 @@ def the_overall_status_equals_the_truth(truth):
             arrived_at = max(truth.pasts[pull].moved_at, pull.created_at)
             if overall not in truth.pasts[pull].statuses:  # another's, left there while this one was closed
                 arrived_at = max(arrived_at, truth.pasts[pull].closed_until)
-            if shown not in (None, "error") and overall.created_at > arrived_at:
+            is_anothers = shown == "pending" and _shared_its_head(truth, pull) and not _has_twin(truth, pull)
+            if shown not in (None, "error") and overall.created_at > arrived_at and not is_anothers:
                 yield f"#{pull.number} still shows {shown}"
         elif shown == "success" and lacks:
             yield f"#{pull.number} is green without {lacks}"

@@ -6,6 +6,7 @@ from bot.jenkins import control
 from bot.sandbox.jenkins import Script
 from bot.service.loop import reconcile
 from bot.store import pulls
+from tests.conversations.queueing import builds, enqueue
 from tests.world import MINUTE
 
 
@@ -237,3 +238,30 @@ def test_a_pending_status_that_a_push_left_in_shadow_mode_is_settled_afterwards(
     world.restart(repositories={"org/project": {"shadow": False}})
     world.wait(5 * MINUTE)
     assert world.states(pull, old_head)["unit"] != "pending"
+
+
+def test_a_merge_group_is_built_although_shadow_mode_has_logged_its_start(world):
+    world.start({"unit": {}}, repository={"start": "bot", "merge_queue": True})
+    world.jenkins.down = 503
+    group = enqueue(world)
+    world.restart(repositories={"org/project": {"shadow": True}})
+    world.jenkins.down = False
+    world.wait(2 * MINUTE)
+    world.restart(repositories={"org/project": {"shadow": False}})
+    world.wait(2 * MINUTE)
+    assert len(builds(world, group, "unit", live=True)) == 1
+
+
+def test_a_queued_build_that_was_superseded_leaves_no_red_for_the_next_pull_request(world):
+    world.start({"unit": {}}, repository={"start": "bot", "approval": "outsiders"})
+    first = world.open_pull()
+    old_head = first.head
+    world.jenkins.quiet_down()
+    world.jenkins.trigger(world.path(first, "unit"))
+    world.wait(MINUTE)
+    world.push(first)
+    world.wait(MINUTE)
+    assert world.states(first, old_head) == {"unit": "error"}
+    second = world.open_pull(head=old_head)
+    world.wait(MINUTE)
+    assert world.states(second) == {"unit": "pending"}

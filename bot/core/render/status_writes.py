@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
 
-from bot.core import messages
+from bot.core import freeze, messages
 from bot.core.checks.check import Check
 from bot.core.render import foreign_status
 from bot.core.render.job_status import Verdict, result_status
@@ -14,7 +14,7 @@ from bot.core.turn import Situation
 from bot.model.memory import ContextMemory
 from bot.model.orders import StatusWrite
 from bot.model.pulls import Status
-from bot.settings.jobpaths import build_in
+from bot.settings.jobpaths import build_in, job_path, page_url
 
 SEVERITY = {"success": 0, "pending": 1, "error": 2, "failure": 3}
 
@@ -65,7 +65,8 @@ def _computed_writes(turn: Situation, computed: Mapping[str, ComputedStatus]) ->
         if status.state == "success" and each.in_doubt:
             continue
         is_shown_already = known.shown is not None and known.shown.state == status.state and not known.ours
-        must_say_why = each.is_freeze and not of_siblings  # siblings would take turns to reword it
+        tells_of_freeze = each.is_freeze or freeze.is_frozen_status(known.shown)
+        must_say_why = tells_of_freeze and not of_siblings  # siblings would take turns to reword it
         if must_say_why or not is_shown_already:
             for write in _write(turn, each.context, row, status):
                 yield replace(write, is_freeze=each.is_freeze and status == each.status)
@@ -176,4 +177,7 @@ def _former_head_writes(turn: Situation, states: Mapping[str, JobState]) -> Iter
                 last = attempts[-1]
                 superseded = Status("error", messages.SUPERSEDED, last.url)
                 status = result_status(turn, state, last) if counts(last, commit) else superseded
+                # Without a link, the next pull request on this commit would take it for a build's result.
+                page = page_url(turn.settings.jenkins, job_path(state.job, turn.pull.number))
+                status = replace(status, url=status.url or page)
                 yield StatusWrite(commit, state.job.context, status, state.job.name)
