@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 
-from tests.conversations import test_merge_queue as queue
+from tests.conversations import queueing
 from tests.conversations.archiving import (
     OUTPUTS,
     build_base,
@@ -214,37 +214,37 @@ def test_a_group_answers_for_what_it_adds_to_a_slowdown_that_was_accepted_ahead(
     with_history(world, job=STRICT, repository=QUEUE)
     first = accepted_pull(world, timings(conv=3))
     second = accepted_pull(world, timings(conv=own)) if own else None
-    ahead = queue.enqueue(world, first)
-    behind = queue.enqueue(world, second)
-    queue.finish(world, behind, job="perf", artifacts=timings(conv=measured))
-    assert queue.states(world, behind)["benchmarks"] == "pending"
-    queue.finish(world, ahead, job="perf", artifacts=timings(conv=3))
-    assert queue.states(world, ahead)["all"] == "success"
-    assert queue.states(world, behind)["benchmarks"] == state
+    ahead = queueing.enqueue(world, first)
+    behind = queueing.enqueue(world, second)
+    queueing.finish(world, behind, job="perf", artifacts=timings(conv=measured))
+    assert queueing.states(world, behind)["benchmarks"] == "pending"
+    queueing.finish(world, ahead, job="perf", artifacts=timings(conv=3))
+    assert queueing.states(world, ahead)["all"] == "success"
+    assert queueing.states(world, behind)["benchmarks"] == state
 
 
 @pytest.mark.both_databases
 def test_drift_that_was_accepted_ahead_does_not_cover_as_much_elsewhere(world):
     with_outputs(world, **QUEUE)
-    ahead = queue.enqueue(world, accepted_pull(world, logits(0.1), "drift"))
-    behind = queue.enqueue(world)
-    queue.finish(world, ahead, job="perf", artifacts=logits(0.1))
+    ahead = queueing.enqueue(world, accepted_pull(world, logits(0.1), "drift"))
+    behind = queueing.enqueue(world)
+    queueing.finish(world, ahead, job="perf", artifacts=logits(0.1))
     both = VALUES.copy()
     both[[7, 30]] += 0.3
-    queue.finish(world, behind, job="perf", artifacts=saved(both))
-    assert queue.states(world, behind)["outputs"] == "failure"
+    queueing.finish(world, behind, job="perf", artifacts=saved(both))
+    assert queueing.states(world, behind)["outputs"] == "failure"
 
 
 def test_the_group_ahead_still_counts_once_it_is_merged(world):
     with_outputs(world, **QUEUE)
     first = accepted_pull(world, logits(0.1), "drift")
-    ahead = queue.enqueue(world, first)
-    behind = queue.enqueue(world)
-    queue.finish(world, ahead, job="perf", artifacts=logits(0.1))
+    ahead = queueing.enqueue(world, first)
+    behind = queueing.enqueue(world)
+    queueing.finish(world, ahead, job="perf", artifacts=logits(0.1))
     world.github.merge_group(first)
     world.wait(MINUTE)
-    queue.finish(world, behind, job="perf", artifacts=logits(0.1))
-    assert queue.states(world, behind)["all"] == "success" and not queue.was_ever_red(world, behind)
+    queueing.finish(world, behind, job="perf", artifacts=logits(0.1))
+    assert queueing.states(world, behind)["all"] == "success" and not queueing.was_ever_red(world, behind)
 
 
 @pytest.mark.parametrize("finding", [timings(conv=2), timings(conv=float("nan"))], ids=["slower", "failed"])
@@ -254,17 +254,17 @@ def test_what_was_accepted_ahead_covers_the_group_behind_only_while_it_is_there(
     first = accepted_pull(world, finding)
     if repaired:
         push_and_finish(world, first, timings())
-    ahead = queue.enqueue(world, first)
-    behind = queue.enqueue(world)
-    queue.finish(world, ahead, job="perf", artifacts=timings() if repaired else finding)
-    queue.finish(world, behind, job="perf", artifacts=finding)
-    assert queue.states(world, behind)["benchmarks"] == ("failure" if repaired else "success")
+    ahead = queueing.enqueue(world, first)
+    behind = queueing.enqueue(world)
+    queueing.finish(world, ahead, job="perf", artifacts=timings() if repaired else finding)
+    queueing.finish(world, behind, job="perf", artifacts=finding)
+    assert queueing.states(world, behind)["benchmarks"] == ("failure" if repaired else "success")
 
 
 def test_a_slowdown_that_fails_the_group_ahead_is_not_hidden_behind_it(world):
     with_history(world, job=STRICT, repository=QUEUE)
-    ahead = queue.enqueue(world, accepted_pull(world, timings(conv=2)))
-    behind = queue.enqueue(world)
+    ahead = queueing.enqueue(world, accepted_pull(world, timings(conv=2)))
+    behind = queueing.enqueue(world)
     for group in (ahead, behind):
-        queue.finish(world, group, job="perf", artifacts=timings(conv=2, pool=2))
-    assert queue.states(world, behind)["benchmarks"] == "failure"
+        queueing.finish(world, group, job="perf", artifacts=timings(conv=2, pool=2))
+    assert queueing.states(world, behind)["benchmarks"] == "failure"

@@ -9,7 +9,7 @@ from bot.sandbox.jenkins import Step
 from bot.service.checks.benchmarks.runs import unpack
 from bot.store import incidents
 from bot.store.schema import archives
-from tests.conversations import test_merge_queue
+from tests.conversations import queueing
 from tests.conversations.archiving import (
     BENCHMARKS,
     NAMES,
@@ -25,7 +25,7 @@ from tests.conversations.archiving import (
 )
 from tests.world import MINUTE
 
-AGENT_LOST = test_merge_queue.AGENT_LOST
+AGENT_LOST = queueing.AGENT_LOST
 SLOW = timings(conv=2)
 STRICT = {"benchmarks": {"files": "bench/*.json", "confirm": 0}}
 
@@ -322,12 +322,12 @@ def test_an_acceptance_holds_in_the_merge_queue(world):
     pull = open_pull(world)
     finish(world, pull, SLOW)
     world.decide(pull, "allow slowdown")
-    group = test_merge_queue.enqueue(world, pull)
-    test_merge_queue.finish(world, group, job="perf", artifacts=SLOW)
-    assert set(test_merge_queue.states(world, group).values()) == {"success"}
-    other = test_merge_queue.enqueue(world)
-    test_merge_queue.finish(world, other, job="perf", artifacts=timings(conv=2, pool=2))
-    assert "worse" in test_merge_queue.explanations(world, other)[0]
+    group = queueing.enqueue(world, pull)
+    queueing.finish(world, group, job="perf", artifacts=SLOW)
+    assert set(queueing.states(world, group).values()) == {"success"}
+    other = queueing.enqueue(world)
+    queueing.finish(world, other, job="perf", artifacts=timings(conv=2, pool=2))
+    assert "worse" in queueing.explanations(world, other)[0]
 
 
 def test_shadow_mode_only_records_the_rerun(world):

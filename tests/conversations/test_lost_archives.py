@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.conversations import test_merge_queue as queue
+from tests.conversations import queueing
 from tests.conversations.archiving import (
     BENCHMARKS,
     OUTPUTS,
@@ -57,10 +57,10 @@ def test_a_base_whose_files_are_gone_is_an_error_that_can_be_accepted_for_one_he
 
     world.decide(pull, f"allow {noun}")
     assert shown(world, pull, check) == "success: Accepted by committer: perf"
-    group = queue.enqueue(world, pull)
-    queue.finish(world, group, job="perf", artifacts=WRONG | timings(conv=3))
+    group = queueing.enqueue(world, pull)
+    queueing.finish(world, group, job="perf", artifacts=WRONG | timings(conv=3))
     world.wait(10 * MINUTE)
-    assert queue.states(world, group)[check] == "success" and not queue.was_ever_red(world, group)
+    assert queueing.states(world, group)[check] == "success" and not queueing.was_ever_red(world, group)
 
     world.github.dequeue(pull)
     world.push(pull)
@@ -163,13 +163,13 @@ def test_an_error_for_missing_files_heals_and_the_asking_ends(world):
 def test_empty_listings_eject_no_merge_group(world, minutes):
     with_history(world, job=BENCHMARKS | OUTPUTS, repository=QUEUE)
     build_base(world, "perf", timings() | logits())
-    group = queue.enqueue(world)
+    group = queueing.enqueue(world)
     world.jenkins.artifact_store_down = True
-    queue.finish(world, group, job="perf", artifacts=timings() | logits())
+    queueing.finish(world, group, job="perf", artifacts=timings() | logits())
     world.wait((minutes - 1) * MINUTE)
     world.jenkins.artifact_store_down = False
     world.wait(4 * MINUTE)
-    assert queue.states(world, group)["all"] == "success" and not queue.was_ever_red(world, group)
+    assert queueing.states(world, group)["all"] == "success" and not queueing.was_ever_red(world, group)
 
 
 @pytest.mark.parametrize(("factor", "state"), [(3, "error"), (1, "success")])

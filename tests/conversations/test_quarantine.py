@@ -11,7 +11,7 @@ from bot.model.quarantine import DAY, name_covers
 from bot.sandbox.jenkins import Case, Step
 from bot.service.tasks import quarantine as tasks
 from bot.store import pulls
-from tests.conversations import test_merge_queue as queue
+from tests.conversations import queueing
 from tests.conversations.blame import failed_tests, started
 from tests.conversations.quarantining import (
     COMPLETE,
@@ -355,22 +355,22 @@ def test_the_jobs_that_need_it_start(world):
 def test_a_merge_group_passes_without_a_moment_of_red(world):
     start(world, repository={"merge_queue": True, "overall_context": "all"})
     quarantine(world)
-    group = queue.enqueue(world)
-    end(world, queue.builds(world, group)[-1])
-    assert queue.states(world, group)["all"] == "success"
-    assert not queue.was_ever_red(world, group)
+    group = queueing.enqueue(world)
+    end(world, queueing.builds(world, group)[-1])
+    assert queueing.states(world, group)["all"] == "success"
+    assert not queueing.was_ever_red(world, group)
     quarantine(world, verb="unquarantine")
-    assert queue.states(world, group)["all"] == "failure"
+    assert queueing.states(world, group)["all"] == "failure"
 
 
 def test_a_merge_group_that_holds_a_change_to_the_file_of_the_test_fails(world):
     start(world, repository={"merge_queue": True})
     quarantine(world)
-    queue.enqueue(world, world.open_pull(files={"tests/test_net.py": "x"}))
-    behind = queue.enqueue(world)
-    end(world, queue.builds(world, behind)[-1])
-    assert queue.states(world, behind)["gpu"] == "failure"
-    assert "includes the test's file" in queue.explanations(world, behind)[0]
+    queueing.enqueue(world, world.open_pull(files={"tests/test_net.py": "x"}))
+    behind = queueing.enqueue(world)
+    end(world, queueing.builds(world, behind)[-1])
+    assert queueing.states(world, behind)["gpu"] == "failure"
+    assert "includes the test's file" in queueing.explanations(world, behind)[0]
 
 
 @pytest.mark.parametrize(

@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.conversations import test_merge_queue as queue
+from tests.conversations import queueing
 from tests.conversations.blame import GPU, failed_tests, on_master, ran
 from tests.dashboard.sample import follow, listed, words
 from tests.world import MINUTE
@@ -20,10 +20,10 @@ def page(world, path):
 
 
 def passed_and_queued(world, **options):
-    pull = queue.start(world, dashboard=PUBLIC, **options).open_pull()
+    pull = queueing.start(world, dashboard=PUBLIC, **options).open_pull()
     world.say(pull, "run ci [gpu]")
     world.finish(pull, "gpu")
-    return pull, queue.enqueue(world, pull)
+    return pull, queueing.enqueue(world, pull)
 
 
 @pytest.mark.both_databases
@@ -52,7 +52,7 @@ def test_a_failure_in_the_merge_queue_stays_with_its_pull_request_until_it_is_qu
     pull, group = passed_and_queued(world)
     assert in_state(world, "live") == in_state(world, "queue") == in_state(world, "passed") == [1]
     assert "1 Pull requests building" in page(world, "/")
-    queue.finish(world, group, "FAILURE", log=queue.TEST_FAILED)
+    queueing.finish(world, group, "FAILURE", log=queueing.TEST_FAILED)
     world.github.dequeue(pull)
     world.wait(MINUTE)
     assert in_state(world, "failed&job=gpu&cause=test") == [1] and in_state(world, "passed") == []
@@ -65,7 +65,7 @@ def test_a_failure_in_the_merge_queue_stays_with_its_pull_request_until_it_is_qu
     assert "Build 1 ended FAILURE" in words(follow(world.client, its_page, "The group's timeline"))
 
     world.github.push_branch(world.repo, "master", {"other": "change"})
-    queue.enqueue(world, pull)
+    queueing.enqueue(world, pull)
     assert in_state(world, "failed") == [] and "In the merge queue" in page(world, "/pulls/org/project/1")
     world.github.dequeue(pull)
     world.wait(MINUTE)
@@ -75,7 +75,7 @@ def test_a_failure_in_the_merge_queue_stays_with_its_pull_request_until_it_is_qu
 
 def test_a_stall_in_the_merge_queue_and_the_ejection_for_time_are_named_by_the_pull_request(world):
     pull, group = passed_and_queued(world, watchdog={"queued_for": "1m"})
-    world.jenkins.wait_for_agent(world.jenkins.last_build(queue.path(group)), "no GPU is free")
+    world.jenkins.wait_for_agent(world.jenkins.last_build(queueing.path(group)), "no GPU is free")
     world.wait(3 * MINUTE)
     assert in_state(world, "stalled") == [1]
     assert "#1 gpu waiting Merge queue for #1: Waiting in Jenkins: no GPU is free" in page(world, "/stalls")
@@ -89,9 +89,9 @@ def test_a_stall_in_the_merge_queue_and_the_ejection_for_time_are_named_by_the_p
 
 
 def test_a_check_that_ejects_a_group_is_shown(world):
-    world.github.push_branch(world.repo, "master", queue.pins("1.26.4"))
-    pull = queue.start(world, dashboard=PUBLIC).open_pull(files=queue.pins("1.24.0"))
-    queue.enqueue(world, pull)
+    world.github.push_branch(world.repo, "master", queueing.pins("1.26.4"))
+    pull = queueing.start(world, dashboard=PUBLIC).open_pull(files=queueing.pins("1.24.0"))
+    queueing.enqueue(world, pull)
     world.github.dequeue(pull)
     world.wait(MINUTE)
     in_queue = page(world, "/pulls/org/project/1").partition("Failed in the merge queue")[2]
@@ -105,7 +105,7 @@ def test_one_page_has_all_that_needs_attention(world):
     pull = world.open_pull("committer")
     world.wait(MINUTE)
     world.jenkins.vanish(world.build(pull, "gpu"))
-    world.finish(pull, "unit", "FAILURE", log=queue.TEST_FAILED)
+    world.finish(pull, "unit", "FAILURE", log=queueing.TEST_FAILED)
     world.say(pull, "cancel ci [lint]", by="committer")
     world.wait(2 * MINUTE)
     response = world.client.get("/attention")

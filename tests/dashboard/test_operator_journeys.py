@@ -7,8 +7,7 @@ from playwright.sync_api import expect
 
 from bot.web.dashboard.rendering import REFRESH_SECONDS
 from tests.browser import FAINT_TEXT, PHONE
-from tests.conversations import archiving
-from tests.conversations import test_merge_queue as queue
+from tests.conversations import archiving, queueing
 from tests.conversations.blame import failed_tests, on_master, ran
 from tests.world import MINUTE
 
@@ -39,7 +38,7 @@ def open_link(page, name, within="body"):
 
 
 def test_from_a_broken_master_to_its_culprit_a_victim_and_the_merge_queue(world, on_a_phone):
-    on_master(queue.start(world, dashboard=PUBLIC))
+    on_master(queueing.start(world, dashboard=PUBLIC))
     world.github.merge(world.open_pull("ann", title="Faster convolutions"))
     on_master(world, failed_tests("test_conv"))
     victim = ran(world, failed_tests("test_conv", "test_own"), "bob")
@@ -52,8 +51,8 @@ def test_from_a_broken_master_to_its_culprit_a_victim_and_the_merge_queue(world,
     open_link(page, "#2", "#failures")
     expect(page.locator(".parts p")).to_have_text([re.compile("test_own new"), re.compile("test_conv also")])
 
-    group = queue.enqueue(world, victim)
-    queue.finish(world, group, "FAILURE", log=queue.TEST_FAILED)
+    group = queueing.enqueue(world, victim)
+    queueing.finish(world, group, "FAILURE", log=queueing.TEST_FAILED)
     world.github.dequeue(victim)
     world.wait(MINUTE)
     page.clock.run_for(REFRESH_SECONDS * 1000)
