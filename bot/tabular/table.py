@@ -14,6 +14,7 @@ QUANTITY = re.compile(rf"([-+−]?)(?:({_DIGITS})(e[-+]?\d+)?|((?a:nan|inf(?:ini
 _PLAIN_NUMBER = re.compile(r"-?(?![1-9]\d{0,2}\.\d{3}$)\d++(?:\.\d++)?(?:e[-+]?\d++)?", re.I | re.A)
 _GROUPED = {mark: re.compile(rf"[1-9]\d{{0,2}}(?:\{mark}\d{{2,3}})*\{mark}\d{{3}}") for mark in ".,"}
 _SPACING = re.compile(r"[^\d.,]")
+_EMPHASIS = re.compile(r"(?<!\S)(\*\*?|`)([^*`]++)\1(?!\S)")  # around whole words, so not in `2*3*4`
 
 
 class BadInput(QuotingError, ValueError):
@@ -48,10 +49,14 @@ class Table:
         rows = zip(self.rows, self.lines, strict=True)
         return [self._quantity(row[column], column, line) for row, line in rows]
 
+    def without_emphasis(self, cell: str) -> str:
+        """Removes Markdown's marks from a cell such as `**1.5** ms`. Names keep theirs."""
+        return _EMPHASIS.sub(r"\2", cell) if self.separator == "|" else cell
+
     def _quantity(self, cell: str, column: int, line: int) -> tuple[float, str] | None:
         if _PLAIN_NUMBER.fullmatch(cell):
             return float(cell), ""
-        match = QUANTITY.fullmatch(cell)
+        match = QUANTITY.fullmatch(self.without_emphasis(cell))
         if not match:
             return None
         sign, digits, exponent, word, rest = match.groups("")

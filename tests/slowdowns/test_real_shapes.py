@@ -89,3 +89,21 @@ def test_a_row_of_units_that_repeats_the_headings_renames_nothing():
 def test_a_nul_is_named_with_its_line():
     with pytest.raises(BadInput, match="line 3 holds a NUL"):
         parse("name,ms\nadd,1\nmul\0,2\n")
+
+
+@pytest.mark.parametrize(
+    "cell", ["12.5 *(+4%)*", "`12.5` *(-7%)*", "**12.5** ± 0.2", "**12.5** ms", "*12.5*"]
+)
+def test_a_result_is_read_when_a_part_of_its_cell_is_emphasised(cell):
+    run = parse(f"|pool|4|\n|-|-|\n|a *b* c|{cell}|\n", key=("pool",), value=("4",), unit="ms")
+    assert described(run) == seconds(**{"a *b* c": 12.5e-3})
+
+
+def test_a_product_is_not_taken_for_emphasis():
+    run = parse("|name|ms|\n|-|-|\n|add|5|\n|mul|2*3*4|\n")
+    assert run.failed == {"mul": "2*3*4"}
+
+
+def test_the_numbers_in_a_table_of_settings_are_not_read():
+    settings = "|Setting|Chosen|\n|-|-|\n|Mode|all|\n|Host|gpu|\n|Tasks|1,000|\n"
+    assert described(parse(f"{settings}\n|name|ms|\n|-|-|\n|add|5|\n")) == seconds(add=5e-3)

@@ -69,9 +69,15 @@ def read(table: Table, section: str, results: Results, options: Options) -> None
         table = _benchmarkdotnet_cells(table)
         columns = _benchmarkdotnet_columns(columns_of(table))
         keys = [column for column in columns if column.index < found[1].index]
-    elif not any(column.figures > column.texts or column.heading.unit for column in columns):
+    elif not any(_holds_numbers(table, column) for column in columns):
         return
     _rows(table, columns, layout(table, columns, options, keys), results, options.unit, tools_name)
+
+
+def _holds_numbers(table: Table, column: Column) -> bool:
+    if column.figures > column.texts or column.heading.unit:
+        return True
+    return all(FIGURE.fullmatch(table.without_emphasis(cell)) for cell in column.cells)
 
 
 def _with_units_in_header(table: Table) -> Table:
@@ -182,9 +188,10 @@ def _column(
 ) -> None:
     """Adds one column's results. A blank cell adds nothing, because it is no explicit skip."""
     heading = column.heading
-    if column.texts and not column.figures and not heading.unit:
+    quantities = table.quantities(column.index)
+    if column.texts and not (column.figures or any(quantities) or heading.unit):
         raise BadInput("the column ", Quoted(repr(heading.text)), " holds no numbers")
-    rows = zip(names, column.cells, table.quantities(column.index), units, outcomes, strict=True)
+    rows = zip(names, column.cells, quantities, units, outcomes, strict=True)
     for name, cell, found, row_unit, outcome in rows:
         if outcome and FAILURE.fullmatch(outcome):
             results.fail(name, outcome)
