@@ -45,6 +45,13 @@ class Build:
         """Whether it is on its way out. Other interruptions, such as a `timeout` step's, may be caught."""
         return self.building and any(kind.endswith(_FINAL_INTERRUPTIONS) for kind, _ in self.abort_causes)
 
+    @property
+    def timed_out(self) -> bool:
+        """Whether a `timeout` step has ended it as aborted, and neither a person nor a newer build has."""
+        kinds = [kind for kind, _ in self.abort_causes if not kind.endswith("$FailFastCause")]
+        is_aborted = self.result == "ABORTED" and not self.building
+        return is_aborted and bool(kinds) and all(kind.endswith("$ExceededTimeout") for kind in kinds)
+
 
 @dataclass(frozen=True)
 class QueueItem:

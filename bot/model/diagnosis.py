@@ -22,6 +22,7 @@ class BaseComparison:
     repaired: str = ""  # the address of the build that shows the repair, while nothing else breaks the job
     differently: tuple[str, ...] = ()  # the tests that fail on both, but with different errors
     added_errors: tuple[str, ...] = ()  # lines that only our log has, where it has no part of its own
+    both_timed_out: bool = False
 
 
 @dataclass(frozen=True)
@@ -112,6 +113,7 @@ class BaseBuild:
     on_bad_agent: bool = False
     id: int = 0  # in the history
     tests_read: bool = False
+    timed_out: bool = False  # which Jenkins calls aborted
 
     @property
     def passed(self) -> bool:
@@ -119,12 +121,12 @@ class BaseBuild:
 
     @property
     def failed(self) -> bool:
-        return self.result in ("FAILURE", "UNSTABLE")
+        return self.result in ("FAILURE", "UNSTABLE") or self.timed_out
 
     @property
     def tells_about_commit(self) -> bool:
         """Whether it says anything about its commit: it passed, or failed with no machine at fault."""
-        if self.passed or self.explanation is None:
+        if not self.failed or self.explanation is None:
             return self.passed
         return not (
             self.explanation.cause == "infrastructure" or self.explanation.situation or self.on_bad_agent

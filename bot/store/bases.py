@@ -15,6 +15,8 @@ from bot.store.schema import builds, green_logs
 
 MOST_BUILDS = 300  # of one job and branch that are weighed
 DIGESTS_KEPT = 3
+# The cause is Jenkins' word at first, and the log's once that has been read.
+TIMED_OUT = (builds.c.number == BASE) & (builds.c.result == "ABORTED") & (builds.c.cause == "timeout")
 
 
 @dataclass(frozen=True)
@@ -52,6 +54,8 @@ def record(
             continue
         values = {"job": job, "commit": commit, "base_commit": commit, "result": result}
         changes = values | {"url": build.url, "duration": build.duration, "seen_at": now}
+        if build.timed_out:
+            changes["cause"] = "timeout"
         if row:
             connection.execute(update(builds).where(builds.c.id == row.id).values(changes))
         else:
@@ -66,17 +70,18 @@ def record(
 def history(connection: Connection, line: JobBranch) -> list[BaseBuild]:
     """Returns one job's recent builds of one branch, oldest first."""
     facts = builds.c["build", "started_at", "duration", "commit", "result", "url"]
-    query = select(*facts, *builds.c["diagnosis", "bad_agent", "id", "tests_read"])
+    query = select(*facts, *builds.c["diagnosis", "bad_agent", "id", "tests_read"], TIMED_OUT)
     query = query.where(_matching(builds, **vars(line)))
     newest_first = query.order_by(builds.c.started_at.desc(), builds.c.build.desc()).limit(MOST_BUILDS)
     return [_base_build(row) for row in reversed(connection.execute(newest_first).all())]
 
 
 def _base_build(row: Row[*tuple[Any, ...]]) -> BaseBuild:
-    number, started_at, duration, commit, result, url, diagnosis, bad_agent, build_id, tests_read = row
+    number, started_at, duration, commit, result, url, diagnosis, bad_agent, *rest = row
+    build_id, tests_read, timed_out = rest
     explanation = DIAGNOSIS.load(diagnosis).explanation if diagnosis else None
     facts = (number, started_at, duration, commit, result, url)
-    return BaseBuild(*facts, explanation, bool(bad_agent), build_id, tests_read)
+    return BaseBuild(*facts, explanation, bool(bad_agent), build_id, tests_read, bool(timed_out))
 
 
 def digests(connection: Connection, repository_id: int, pipeline: str) -> Sequence[Row[Any]]:

@@ -10,6 +10,7 @@ from sqlalchemy import Connection, Row, case, exists, func, select, update
 
 from bot.core.blame.history import JobHistory
 from bot.model.history import FailedTest, RecordedBuild, ReportedTests, Sequel, TestFailure
+from bot.store.bases import TIMED_OUT
 from bot.store.builds import OF_ITS_PULL, RUN_TIME
 from bot.store.database import upsert
 from bot.store.encoding import DIAGNOSIS
@@ -99,7 +100,7 @@ def job_history(connection: Connection, repository_id: int, job: str) -> JobHist
     columns = builds.c["id", "number", "commit", "base", "base_commit", "started_at", "url"]
     query = select(*columns, *builds.c["result", "passed_tests", "bad_agent"]).where(
         *of_job,
-        builds.c.result.in_(("SUCCESS", "FAILURE", "UNSTABLE")),
+        builds.c.result.in_(("SUCCESS", "FAILURE", "UNSTABLE")) | TIMED_OUT,
         (builds.c.stopped == "") | (builds.c.result == "SUCCESS"),
         builds.c.commit != "",
         builds.c.base != "",

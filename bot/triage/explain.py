@@ -6,6 +6,7 @@ from itertools import chain
 
 from bot.settings.schema import TriageRule
 from bot.triage import excerpt
+from bot.triage.agent_waits import AgentWaits
 from bot.triage.baseline import Baseline, DigestWriter, match_hash
 from bot.triage.branches import MOST_BRANCHES, combine
 from bot.triage.console import from_console, from_verdict, is_jenkins_own
@@ -57,10 +58,11 @@ def explain(
     custom = [custom_rule(rule) for rule in rules]
     green = Baseline(baseline) if baseline else None
     seeds = Seeds()
-    log = _read(chunks, evidence.stage_error, custom, green, read_limit, seeds)
+    waits = AgentWaits()
+    log = _read(chunks, evidence.stage_error, custom, green, read_limit, seeds, waits)
     blamable = blamable_kinds(evidence, log)
     own_logs = [
-        (step, _read(step.chunks, step.error, custom, green, read_limit, seeds))
+        (step, _read(step.chunks, step.error, custom, green, read_limit, seeds, AgentWaits()))
         for step in steps[:MOST_BRANCHES]
     ]
     own_logs = _without_aborted(own_logs, log)
@@ -78,6 +80,8 @@ def explain(
         result = replace(result, reason="the log stops before the build's end")
     elif result.reason == NO_CAUSE and len(result.branches) < 2:
         result = _by_purpose(result, own_logs[0][1] if own_logs else log)
+    if waits.met_time_limit and result.cause == "timeout" and not (result.tests or result.situation):
+        result = replace(result, situation="no_agent")
     agents = [*(quoted(step.agent, quote) for step in steps), *excerpt.agents(log, quote)]
     result = replace(result, agents=excerpt.distinct(agents, excerpt.AGENTS))
     if result.cause == "test":
@@ -110,9 +114,10 @@ def _read(
     green: Baseline | None,
     limit: int,
     seeds: Seeds,
+    waits: AgentWaits,
 ) -> Scan:
     reader = LogReader(chunks, limit)
-    log = scan(chain(seeds.watch(reader), LogReader([start_of(error, 4000)])), custom, green)
+    log = scan(chain(waits.watch(seeds.watch(reader)), LogReader([start_of(error, 4000)])), custom, green)
     log.cut_off = reader.cut_off
     return log
 

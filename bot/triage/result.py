@@ -6,7 +6,8 @@ from typing import Literal
 
 Cause = Literal["infrastructure", "test", "build", "timeout", "unknown"]
 # What calls for other advice than the cause alone would. `aborted` is a person's doing.
-Situation = Literal["merge_conflict", "aborted", "superseded"]
+# `no_agent` is a time limit that was reached while a step waited for an agent.
+Situation = Literal["merge_conflict", "aborted", "superseded", "no_agent"]
 MOST_TESTS, MOST_SIGNATURES = 100, 20  # in one explanation
 # The reasons that a compiler or a linker gives.
 COMPILE = "the code does not compile"

@@ -87,4 +87,5 @@ def _compare(ours: Explanation, build: BaseBuild, is_exact: bool) -> BaseCompari
         added_errors=added_errors(ours, theirs)[:MOST_ADDED_ERRORS]
         if shared and has_only_shared_parts
         else (),
+        both_timed_out=ours.cause == theirs.cause == "timeout",
     )

@@ -32,7 +32,9 @@ def symptoms(build: RecordedBuild) -> list[Symptom]:
     found = [Symptom("test", name) for name in explanation.tests]
     if explanation.cause != "test" or not found:  # otherwise they only describe the tests' failures
         found += [Symptom("error", name) for name in explanation.signatures]
-    return found or [Symptom("job", explanation.reason)]
+    # The reason for a timeout can say how long the log was silent, which differs from build to build.
+    name = "the build ran out of time" if explanation.cause == "timeout" else explanation.reason
+    return found or [Symptom("job", name)]
 
 
 def is_compile_error(symptom: Symptom, explanation: Explanation) -> bool:

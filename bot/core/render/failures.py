@@ -235,6 +235,8 @@ def _against_base(diagnosis: Diagnosis, branch: str) -> str:
         return f"The {build} has only part of this failure{f': {named}' if named else ''}. {rest}"
     if base.differently:
         return f"The {build} failed too, but in another way."
+    if base.both_timed_out:
+        return f"The {build} ran out of time too, so the cause may be there and not in this change."
     return {
         "green": f"The {build} passed.",
         "different": f"The {build} failed too, but not visibly in the same way.",
