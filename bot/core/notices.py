@@ -15,7 +15,7 @@ from bot.core.turn import Situation, Turn
 from bot.model.comments import OnceAHead, Reply, StandingComment, signed
 from bot.model.concerns import Step, Whose
 from bot.model.memory import ContextMemory
-from bot.text import code
+from bot.text import code, link
 
 NEWS_FOR = 3600  # so that turning the notices on does not announce what ended long ago
 MOST_LISTED = 20
@@ -53,7 +53,8 @@ def _tell_of_the_end(turn: Turn, results: Results) -> None:
 def _queue(turn: Turn, kind: str, text: str, concerns: Sequence[Concern]) -> None:
     """Queues a notice that lists these concerns. It mentions the author unless an earlier failure did."""
     memory = turn.memory
-    lines = [f"- {judgement(each)}{_detail(each)}.{about_findings(each)}" for each in concerns[:MOST_LISTED]]
+    listed = concerns[:MOST_LISTED]
+    lines = [f"- {judgement(each, turn.pull.url)}{_detail(each)}.{about_findings(each)}" for each in listed]
     if concerns[MOST_LISTED:]:
         lines.append(f"- The summary has {len(concerns) - MOST_LISTED} more.")
     of_checks = [concern for concern in concerns if concern.step == Step.FIX_OR_ACCEPT]
@@ -64,7 +65,21 @@ def _queue(turn: Turn, kind: str, text: str, concerns: Sequence[Concern]) -> Non
     if any(concern.needs_author for concern in concerns):
         memory.notified = {concern.name: concern.whose for concern in concerns}
     key = f"{kind}-{turn.pull.head[:7]}-{turn.now:.0f}"
-    memory.replies.append(Reply(key, signed(body, key), ""))
+    links = {concern.name: concern.comment_name for concern in listed if concern.comment_name}
+    memory.replies.append(Reply(key, signed(body, key), "", links=links))
+
+
+def with_links(turn: Situation, reply: Reply) -> str:
+    """Returns a reply's text, with each check's link led on from the pull request to the check's comment.
+
+    A comment has no address until it is posted, so this is done as the reply is sent.
+    """
+    body = reply.body
+    for check, comment_name in reply.links.items():
+        if comment_id := turn.memory.standing_comments.get(comment_name, StandingComment()).id:
+            url = turn.pull.url
+            body = body.replace(link(code(check), url), link(code(check), f"{url}#issuecomment-{comment_id}"))
+    return body
 
 
 def _detail(concern: Concern) -> str:

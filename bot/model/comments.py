@@ -61,6 +61,7 @@ class Reply:
     comment_id: int | None = None  # the comment that gets a reaction instead, past the caps
     corrects: bool = False  # it replaces the text of an earlier comment with its key
     only_corrects: bool = False  # without such a comment, nothing is posted
+    links: dict[str, str] = field(default_factory=dict)  # the name of the comment to link to, by check
 
 
 @dataclass(frozen=True)

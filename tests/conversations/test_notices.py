@@ -1,6 +1,7 @@
 """`notify_author`: one mention at the first failure that needs the author, and news at the end."""
 
 import json
+import re
 
 import pytest
 from sqlalchemy import update
@@ -67,7 +68,18 @@ def test_a_red_check_is_not_announced_as_a_pass(world):
     for _ in range(2):
         archiving.finish(world, pull, archiving.timings(conv=2))
     (notice,) = notices(world, pull)
-    assert "`benchmarks` is yours to fix" in notice and "passed" not in notice
+    assert "is yours to fix" in notice and "passed" not in notice
+    (evidence,) = world.comments(pull, "(numbers)")
+    assert re.search(rf"\[`benchmarks`\]\(\S+/pull/{pull.number}#issuecomment-{evidence.id}\)", notice)
+
+
+def test_a_red_check_links_to_its_comment_although_both_are_new(world):
+    world.github.push_branch(world.repo, "master", {"requirements.txt": "numpy==1.26.4\n"})
+    pull = world.start(repository=NOTIFYING).open_pull(files={"requirements.txt": "numpy==1.24.0\n"})
+    (notice,) = world.comments(pull, "failure")
+    (evidence,) = world.comments(pull, "(dependencies)")
+    assert f"/pull/{pull.number}#issuecomment-{evidence.id}) is yours to fix" in notice.body
+    assert not notice.edits and not evidence.edits
 
 
 def test_a_cancel_in_the_conversation_is_no_news(world):
@@ -100,3 +112,12 @@ def test_an_upgrade_neither_edits_a_summary_nor_announces_what_it_shows(world):
     world.restart(repositories={"org/project": NOTIFYING})
     builds_end(world, pull, lint=None)
     assert notices(world, pull) == [] and world.summary(pull).edits == edits
+
+
+def test_a_notice_does_not_wait_for_a_checks_comment_that_cannot_be_posted(world):
+    world.github.push_branch(world.repo, "master", {"requirements.txt": "numpy==1.26.4\n"})
+    world.start(repository=NOTIFYING)
+    world.github.fail("GET", r"/issues/\d+/comments", times=None)  # a first comment is looked for
+    pull = world.open_pull(files={"requirements.txt": "numpy==1.24.0\n"})
+    (notice,) = notices(world, pull)
+    assert f"/pull/{pull.number}) is yours to fix" in notice and not world.comments(pull, "(dependencies)")

@@ -82,9 +82,12 @@ def opening(turn: Situation, results: Results) -> str:
     return f"{subject} is yours to fix{since}: {_actions(turn, concerns)}."
 
 
-def judgement(concern: Concern) -> str:
-    """Words whose one failure is and why, with a link to it, as a sentence without its full stop."""
-    name = link(code(concern.name), concern.status.url if concern.state else "")
+def judgement(concern: Concern, check_url: str = "") -> str:
+    """Words whose one failure is and why, as a sentence without its full stop.
+
+    A job's name links to its build, and a check's to `check_url`.
+    """
+    name = link(code(concern.name), concern.status.url if concern.state else check_url)
     if concern.step == Step.ASK_OPERATOR:
         return f"{name} could not be started"
     return f"{name} {_WHOSE[concern.whose]}: {concern.cause}"

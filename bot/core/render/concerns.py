@@ -45,6 +45,7 @@ class Concern:
     cause: str  # a clause such as "a test failed"; for a failure that is not the author's, the grounds
     state: JobState | None = None  # None for a check
     findings: tuple[str, ...] = ()  # of a check
+    comment_name: str = ""  # of the comment that has a check's evidence
 
     @property
     def needs_author(self) -> bool:
@@ -58,6 +59,7 @@ class CheckResult:
 
     name: str
     context: str
+    comment_name: str
     status: Status
     is_accepted: bool
     findings: tuple[str, ...]  # the names of those that make it red
@@ -146,7 +148,9 @@ def _check_result(turn: Situation, check: Check[Any]) -> CheckResult | None:
     found = set() if record.result is None else check.identities(record.result)
     has_acceptance = any(each.identity in found for each in check.acceptances(turn))
     is_accepted = has_acceptance and status.state == "success"
-    result = CheckResult(check.name, check.context(turn.settings), status, is_accepted, (), ())
+    result = CheckResult(
+        check.name, check.context(turn.settings), check.comment_name, status, is_accepted, (), ()
+    )
     if record.result is None or status.state not in RED:
         return result
     names = tuple(dict.fromkeys(finding.name for finding in check.findings(turn, record.result)))
@@ -163,6 +167,7 @@ def _check_concern(result: CheckResult) -> Concern:
         Step.FIX_OR_ACCEPT if is_failure else Step.READ_CHECK,
         "the check failed" if is_failure else "the check could not verify this change",
         findings=result.findings,
+        comment_name=result.comment_name,
     )
 
 

@@ -141,7 +141,7 @@ def _send_all(leased: LeasedTurn, writes: Sequence[Write]) -> tuple[list[Write],
     written: list[Write] = []
     refused: list[Write] = []
     refusals = []
-    for batch in _batches(writes):
+    for batch in _batches(sorted(writes, key=lambda write: (write.rank, write.has_links))):
         errors = list(pool.map(partial(_send, leased), batch))
         for write, error in zip(batch, errors, strict=True):
             if error and not error.is_refusal:

@@ -3,6 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 
+from bot.core.notices import with_links
 from bot.core.render.comments import CommentEdit
 from bot.core.track import statuses
 from bot.core.turn import Turn
@@ -20,6 +21,7 @@ class Write(ABC):
     requests = 1  # how many of GitHub's writes it takes
     is_content = True  # it counts against GitHub's hourly limit on content
     is_comment = False
+    has_links = False  # to comments, whose addresses are known only once they are posted
     can_wait = False  # it leaves a part of the hourly budgets to replies and first comments
 
     def __init__(self, turn: Turn, description: str) -> None:
@@ -88,6 +90,7 @@ class PostReply(Write):
         super().__init__(turn, "reply: " + reply.body.partition("\n")[2])
         self._reply = reply
         self._tried = reply.sent_at is not None
+        self.has_links = bool(reply.links)
 
     def intend(self) -> None:
         self._reply.sent_at = self._reply.sent_at or self.turn.now
@@ -99,7 +102,7 @@ class PostReply(Write):
             return
         found = github.find_comment(number, author, marker(self._reply.key)) if self._tried else None
         if found is None and not self._reply.only_corrects:
-            github.post_comment(number, self._reply.body)
+            github.post_comment(number, with_links(self.turn, self._reply))
         elif found and self._reply.corrects and found.body != self._reply.body:
             github.edit_comment(found.id, self._reply.body)
 
