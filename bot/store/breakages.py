@@ -87,7 +87,6 @@ def save(connection: Connection, repository_id: int, branch: str, followed: Foll
         "failures": _FAILURES.dump(followed.failures),
         "namings": _NAMINGS.dump(followed.namings),
         "comparisons": _COMPARISONS.dump(followed.comparisons),
-        "is_unsettled": not all(each.is_settled for each in followed.failures),
     }
     statement = upsert(connection.dialect.name, base_branches)
     statement = statement.values(repository_id=repository_id, branch=branch, **values)
@@ -110,12 +109,8 @@ def forget(connection: Connection, repository_id: int, branch: str) -> None:
 
 
 def ask_to_follow(connection: Connection, repository_id: int, branch: str, now: float) -> None:
-    """Has the branch's failures worked out again, since it has moved or been built."""
+    """Has the branch's failures worked out again, since it has moved or a build has tried one of its commits.
+
+    Ask even if no failure is stored: the task may be about to store one, without having seen this build.
+    """
     work.wake(connection, key(repository_id, branch), now)
-
-
-def ask_to_narrow(connection: Connection, repository_id: int, branch: str, now: float) -> None:
-    """Has the branch's failures worked out again if a pull request's build could change any of them."""
-    query = select(base_branches.c.is_unsettled).where(_of_branch(repository_id, branch))
-    if connection.execute(query).scalar():
-        ask_to_follow(connection, repository_id, branch, now)

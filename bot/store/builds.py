@@ -71,7 +71,7 @@ def add(
     if attempt.passed and connection.execute(failed_before.limit(1)).first():
         ask_to_learn(connection, repository_id, job, attempt.end.ended_at)
     if attempt.passed and attempt.base_commit:
-        breakages.ask_to_narrow(connection, repository_id, base, attempt.end.ended_at)
+        breakages.ask_to_follow(connection, repository_id, base, attempt.end.ended_at)
 
 
 def add_lost(connection: Connection, repository_id: int, number: int, job: str, attempt: Attempt) -> None:

@@ -265,7 +265,6 @@ base_branches = Table(
     *_key("branch"),
     _time("since"),
     *map(_text, ("commits", "failures", "namings", "comparisons")),
-    _flag("is_unsettled"),  # a pull request's build can still change one of its failures
 )
 
 green_logs = Table(

@@ -4,9 +4,10 @@ import re
 
 import pytest
 
-from bot.sandbox.jenkins import Case
+from bot.sandbox.jenkins import Case, Script
 from bot.service.admin import quarantining
 from bot.service.loop import writes
+from bot.service.tasks.blame.branch_reader import BranchReader
 from tests.conversations.blame import (
     GPU,
     base_failures,
@@ -16,6 +17,7 @@ from tests.conversations.blame import (
     open_failures,
     ran,
     rerun,
+    said,
     started,
 )
 from tests.store.test_upgrades import restore
@@ -75,6 +77,26 @@ def test_nobody_is_named_until_a_second_build_confirms_the_failure(green, alerts
     on_master(green, BROKEN)
     green.restart().wait(MINUTE)
     assert len(alerts.texts) == 1 and told(green, culprit) == [comment]
+
+
+def test_a_build_that_fails_while_the_branch_is_being_read_confirms_the_failure(world, alerts, monkeypatch):
+    on_master(world.start(GPU, script=Script(callbacks="notification"), alerts={"webhook_url": alerts.url}))
+    land(world)
+    victim = started(world, "bob")
+    master = world.jenkins.start_build("ci/gpu/master")
+    world.wait(MINUTE + 5)
+    with_pulls = BranchReader.with_pulls
+
+    def fail_meanwhile(*arguments):
+        monkeypatch.undo()
+        world.jenkins.finish(world.build(victim, "gpu"), "FAILURE", log=BROKEN)
+        world.wait(5)
+        assert "also fails on master" in said(world, victim)
+        return with_pulls(*arguments)
+
+    monkeypatch.setattr(BranchReader, "with_pulls", fail_meanwhile)
+    end(world, master, BROKEN)
+    assert ["Culprit: #1 by ann." in text for text in alerts.texts] == [True]
 
 
 def test_a_compile_error_needs_no_second_build_and_its_text_is_withheld(green, alerts):

@@ -60,7 +60,8 @@ def diagnose(bot: Bot, lease: Lease) -> None:
         failures.add_tests(connection, row.id, explanation, reported, touched)
         builds.ask_to_learn(connection, repository_id, name, bot.now())
         builds.ask_to_judge_again(connection, repository_id, bot.now())
-        breakages.ask_to_narrow(connection, repository_id, row.base, bot.now())
+        if has_base:
+            breakages.ask_to_follow(connection, repository_id, row.base, bot.now())
         if has_base and diagnosis.cause != "infrastructure" and not diagnosis.base.is_exact:
             work.wake(connection, base_builds.key(repository_id, row.base, job.name), bot.now())
 

@@ -15,7 +15,6 @@ def upgrade() -> None:
         sa.Column("branch", sa.Text(), primary_key=True),
         sa.Column("since", sa.Double(), server_default=sa.text("0"), nullable=False),
         *(sa.Column(name, sa.Text(), server_default="", nullable=False) for name in texts),
-        sa.Column("is_unsettled", sa.Boolean(), server_default=sa.text("false"), nullable=False),
     )
     # The failures follow from the builds, so each branch only has to be looked at.
     op.execute(
