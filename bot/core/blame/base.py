@@ -1,4 +1,4 @@
-"""What the base branch's builds say: since when it is broken."""
+"""Which builds of a base branch have to be read."""
 
 from collections.abc import Sequence
 from itertools import takewhile
@@ -22,9 +22,10 @@ def to_explain(history: History, merged: Sequence[tuple[str, float]]) -> list[Ba
     ended = [build for build in history if build.passed or build.failed]
     wanted = set(ended[-1:])
     for commit, started_at in merged:
-        own = [build for build in ended if commit and build.commit == commit]
+        of_commit = [build for build in ended if commit and build.commit == commit]
         before = [build for build in ended if build.started_at <= started_at][-1:]
-        wanted.update(own or before + [build for build in ended if build.started_at > started_at][:1])
+        after = [build for build in ended if build.started_at > started_at][:1]
+        wanted.update(of_commit or before + after)
     return [build for build in reversed(ended) if build in wanted and is_unexplained(build)]
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from bot.core.blame.line import Line
 from bot.model.breakages import BaseFailure, Naming, Suspect
@@ -14,9 +14,9 @@ Failures = Sequence[BaseFailure]
 class News:
     """What to tell, and what to store once it is told."""
 
-    failures: Failures
-    broken: list[Failures] = field(default_factory=list)  # by breakage, like the next
-    repaired: list[Failures] = field(default_factory=list)
+    failures: Failures  # all of them, with `is_announced` as it is after these alerts
+    broken: list[Failures]  # the failures of each breakage that has begun
+    repaired: list[Failures]  # and of each that has been repaired
 
 
 def breakage_news(failures: Failures, line: Line) -> News:
@@ -39,18 +39,21 @@ def breakage_news(failures: Failures, line: Line) -> News:
 def _awaits_other_job(repaired: BaseFailure, failures: Failures, line: Line) -> bool:
     """Whether another job still has the same failure, or has not yet been built with the repair."""
     proof = repaired.repair.proof if repaired.repair else None
-    return any(
-        other.name == repaired.name or (proof and line.place(other.last_bad) < line.place(proof.commit))
-        for other in failures
-        if other.breaks_branch and other.breakage == repaired.breakage and other.job != repaired.job
-    )
+    for other in failures:
+        if not other.breaks_branch or other.breakage != repaired.breakage or other.job == repaired.job:
+            continue
+        lacks_the_repair = proof is not None and line.place(other.last_bad) < line.place(proof.commit)
+        if other.name == repaired.name or lacks_the_repair:
+            return True
+    return False
 
 
 def _by_breakage(failures: Iterable[BaseFailure]) -> list[Failures]:
-    groups = defaultdict[int, list[BaseFailure]](list)
+    """Returns a list of these failures for each breakage."""
+    found = defaultdict[int, list[BaseFailure]](list)
     for failure in failures:
-        groups[failure.breakage].append(failure)
-    return list(groups.values())
+        found[failure.breakage].append(failure)
+    return list(found.values())
 
 
 def caused_by(suspect: Suspect, failures: Failures) -> list[BaseFailure]:
@@ -76,6 +79,9 @@ def follow_namings(namings: Sequence[Naming], failures: Failures) -> list[Naming
 
 
 def _is_cleared(naming: Naming, failures: Failures) -> bool:
-    """Whether the evidence has turned. That a long failure's beginning has left the history is no turn."""
+    """Whether a named change is no longer the culprit of anything.
+
+    A failure can last so long that its last pass leaves the history. That clears nobody.
+    """
     has_lost_range = any(each.breakage == naming.breakage and each.passed is None for each in failures)
     return not caused_by(naming.suspect, failures) and not has_lost_range

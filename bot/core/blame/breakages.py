@@ -24,25 +24,30 @@ def follow_failures(
     unsettled = [each for each in known if not each.is_settled]
     found = [(job, streak) for job in jobs for streak in streaks(job, line, changed, unsettled)]
     failures = [each for each in known if each.is_settled]
+    unmatched = list(unsettled)
     for job, streak in found:
-        earlier = next((each for each in unsettled if _is_continued(each, job, streak)), None)
+        earlier = next((each for each in unmatched if _is_continued(each, job, streak)), None)
         stays_confirmed = earlier is not None and _stays_confirmed(earlier, streak, line)
-        failure = _describe(job, streak, now)
-        if stays_confirmed or _is_confirmed(streak, found):
+        failure = _new_failure(job, streak, now)
+        if stays_confirmed or _is_confirmed_across_jobs(streak, found):
             ranked, has_more = suspects(streak, job.builds, line, changed)
             failure = replace(failure, confirmed=True, suspects=ranked, more_suspects=has_more)
+        # A failure that has lost its confirmation is ended below, and the streak begins anew.
         if earlier and (failure.confirmed or not earlier.confirmed):
-            unsettled.remove(earlier)
+            unmatched.remove(earlier)
             failure = _carried_on(failure, earlier)
         failures.append(failure)
-    failures += [_vanished(each, line, now) for each in unsettled]
-    kept = [
-        each
-        for each in failures
-        if each.repair is None or (each.confirmed and each.repair.seen_at > now - REPAIRED_KEPT_FOR)
-    ]
+    failures += [_vanished(each, line, now) for each in unmatched]
+    kept = [each for each in failures if _is_worth_keeping(each, now)]
     kept.sort(key=lambda each: (each.since, each.job, each.name))
     return list(_numbered(kept, known, now))
+
+
+def _is_worth_keeping(failure: BaseFailure, now: float) -> bool:
+    """Whether the failure is open, or was confirmed and has ended lately."""
+    if failure.repair is None:
+        return True
+    return failure.confirmed and failure.repair.seen_at > now - REPAIRED_KEPT_FOR
 
 
 def _is_continued(earlier: BaseFailure, job: JobEvidence, streak: Streak) -> bool:
@@ -61,24 +66,26 @@ def _stays_confirmed(earlier: BaseFailure, streak: Streak, line: Line) -> bool:
     )
 
 
-def _is_confirmed(streak: Streak, found: Found) -> bool:
+def _is_confirmed_across_jobs(streak: Streak, found: Found) -> bool:
     """Whether enough builds show the failure, counting other jobs' on the same commit of the branch."""
-    in_other_jobs = [
-        other.newest
-        for _, other in found
-        if (other.symptom, other.newest.head) == (streak.symptom, streak.newest.head)
-        and streak.symptom.kind != "job"
-        and is_alike(other.newest, streak.newest, streak.symptom)
-        and not (other is streak or other.passed_after or streak.passed_after)
-    ]
-    return is_confirmed([*streak.failed, *in_other_jobs], streak.doubts)
+    in_other_jobs = [other.newest for _, other in found if _backs_up(other, streak)]
+    return is_confirmed([*streak.failed, *in_other_jobs], streak.other_causes)
+
+
+def _backs_up(other: Streak, streak: Streak) -> bool:
+    """Whether two streaks are open, and show one test or error failing alike on one commit."""
+    if other is streak or other.passed_after or streak.passed_after:
+        return False
+    if streak.symptom.kind == "job" or other.symptom != streak.symptom:
+        return False
+    return other.newest.head == streak.newest.head and is_alike(other.newest, streak.newest, streak.symptom)
 
 
 def _probe(build: RecordedBuild) -> Probe:
     return Probe(build.id, build.number, build.base_commit, build.url, build.started_at)
 
 
-def _describe(job: JobEvidence, streak: Streak, now: float) -> BaseFailure:
+def _new_failure(job: JobEvidence, streak: Streak, now: float) -> BaseFailure:
     """Returns a streak as a failure that is new and unconfirmed."""
     explanation = streak.newest.explanation
     return BaseFailure(
@@ -130,12 +137,12 @@ def _numbered(failures: Failures, known: Failures, now: float) -> Iterator[BaseF
     numbered = [each for each in failures if each.breakage and each.is_open]
     for failure in failures:
         if failure.confirmed and not failure.breakage:
-            akin = (
+            related = (
                 other.breakage
                 for other in numbered
                 if other.first_bad == failure.first_bad or other.name == failure.name
             )
-            failure = replace(failure, breakage=next(akin, last + 1))
+            failure = replace(failure, breakage=next(related, last + 1))
             last = max(last, failure.breakage)
             numbered.append(failure)
         yield failure

@@ -14,33 +14,41 @@ ONE_AGENT_CONFIRMED_BY = 5  # by then the agent has been found out, if it is at 
 
 
 @dataclass(frozen=True)
-class Doubts:
-    """What else than a broken branch could make several builds fail alike."""
+class OtherCauses:
+    """What, apart from a broken branch, could make several builds fail alike."""
 
-    is_compile_error: bool
+    is_compile_error: bool  # if so, nothing could
     chance: float  # how often the test fails in this way by chance
     has_several_agents: bool  # the job does, so one of them could be at fault
     gaps: int  # between the failures: the pull requests that passed, and the branch's builds that lack it
 
 
-def is_confirmed(failed: Sequence[RecordedBuild], doubts: Doubts) -> bool:
+def is_confirmed(failed: Sequence[RecordedBuild], other_causes: OtherCauses) -> bool:
     """Whether these builds confirm the failure. A pull request counts once, however often it ran."""
-    if doubts.is_compile_error:
+    if other_causes.is_compile_error:
         return bool(failed)
-    voices = len({(build.number, build.id if build.number == BASE else 0) for build in failed})
-    needed = CONFIRMED_BY
-    if doubts.chance:
-        enough = (count for count in FLAKY_CONFIRMED_BY if doubts.chance ** (count - 1) <= BY_CHANCE)
-        needed = next(enough, FLAKY_CONFIRMED_BY[-1])
-    if may_be_one_agent(failed, doubts):
+    branch_builds = {build.id for build in failed if build.number == BASE}
+    pulls = {build.number for build in failed if build.number != BASE}
+    needed = _needed_against_chance(other_causes.chance)
+    if may_be_one_agent(failed, other_causes):
         needed = max(needed, ONE_AGENT_CONFIRMED_BY)
     if needed > CONFIRMED_BY:  # chance or an agent would also explain the gaps
-        needed += doubts.gaps
-    return voices >= needed
+        needed += other_causes.gaps
+    return len(branch_builds) + len(pulls) >= needed
 
 
-def may_be_one_agent(failed: Sequence[RecordedBuild], doubts: Doubts) -> bool:
+def _needed_against_chance(chance: float) -> int:
+    """Returns how many builds must show the failure of a test that fails this often by chance."""
+    if not chance:
+        return CONFIRMED_BY
+    for count in FLAKY_CONFIRMED_BY:
+        if chance ** (count - 1) <= BY_CHANCE:
+            return count
+    return FLAKY_CONFIRMED_BY[-1]
+
+
+def may_be_one_agent(failed: Sequence[RecordedBuild], other_causes: OtherCauses) -> bool:
     """Whether all these builds failed on the same one of the job's several agents."""
     agents = {build.explanation.agent if build.explanation else None for build in failed}
-    is_one = len(agents) == 1 and None not in agents
-    return is_one and doubts.has_several_agents and not doubts.is_compile_error
+    is_one_agent = len(agents) == 1 and None not in agents
+    return is_one_agent and other_causes.has_several_agents and not other_causes.is_compile_error

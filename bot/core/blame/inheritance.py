@@ -30,32 +30,55 @@ def compare_with_base(
     """
     if ours.cause == "infrastructure" or ours.situation:
         return BaseComparison("unknown")
-    verdicts = [build for build in history if build.tells_about_commit]
-    own = [build for build in verdicts if merged and build.commit == merged]
-    # A failure that the same commit had got over before ours began is not its fault.
-    cured = max((b.started_at for b in own if b.passed and b.started_at + b.duration < started_at), default=0)
-    before = [build for build in verdicts if build.started_at <= started_at][-1:]
-    after = [build for build in verdicts if build.started_at > started_at][:1] if merged else []
-    nearest = [build for build in own if build.started_at >= cured] or before + after
-    compared = [(_compare(ours, build, bool(own)), build) for build in reversed(nearest)]
-    awaited = [b for b in history if merged and b.commit == merged and (not b.result or is_unexplained(b))]
-    undecided = BaseComparison("pending", awaited[-1].url) if awaited else BaseComparison("unknown")
-    if not compared:
+    telling = [build for build in history if build.tells_about_commit]
+    of_merged = [build for build in telling if merged and build.commit == merged]
+    is_exact = bool(of_merged)
+    before = [build for build in telling if build.started_at <= started_at][-1:]
+    after = [build for build in telling if build.started_at > started_at][:1] if merged else []
+    nearest = _since_last_pass(of_merged, started_at) if is_exact else before + after
+    awaited = _awaited_build(history, merged)
+    undecided = BaseComparison("pending", awaited.url) if awaited else BaseComparison("unknown")
+    if not nearest:
         return undecided
-    best, build = max(
-        compared, key=lambda pair: (pair[0].is_whole, len(pair[0].shared), len(pair[0].differently))
-    )
+
+    compared = [(_compare(ours, build, is_exact), build) for build in reversed(nearest)]
+    best, build = max(compared, key=lambda pair: _closeness(pair[0]))
     if not best.shared:
-        return best if own or not merged or (before and after and not awaited) else undecided
+        is_enclosed = bool(before and after) and awaited is None
+        return best if is_exact or not merged or is_enclosed else undecided
+
     proof = _proof_of_repair(best.shared, build, failures, line)
-    if proof and not own and line.place(merged) >= line.place(proof.commit) >= 0:
+    if proof and not is_exact and proof.commit in line and line.place(merged) >= line.place(proof.commit):
         return undecided  # the nearest build is from before the repair, and the merged commit is not
     if not merged or any(failure.breaks_branch for failure in failures):
         return best  # another build would not contain the repair, or would meet the next breakage
-    newest = verdicts[-1]
+    newest = telling[-1]
     if newest.passed and newest.started_at > build.started_at:
         return replace(best, repaired=newest.url)
     return replace(best, repaired=proof.url if proof else "")
+
+
+def _since_last_pass(of_commit: Sequence[BaseBuild], started_at: float) -> list[BaseBuild]:
+    """Returns one commit's builds, from its last pass that had ended by that time on.
+
+    A failure that the commit had got over before our build began does not excuse ours.
+    """
+    passes = [build for build in of_commit if build.passed and build.started_at + build.duration < started_at]
+    since = max((build.started_at for build in passes), default=0)
+    return [build for build in of_commit if build.started_at >= since]
+
+
+def _awaited_build(history: Sequence[BaseBuild], merged: str) -> BaseBuild | None:
+    """Returns the newest build of the merged commit that is still running, or whose log is unread."""
+    for build in reversed(history):
+        if merged and build.commit == merged and (not build.result or is_unexplained(build)):
+            return build
+    return None
+
+
+def _closeness(comparison: BaseComparison) -> tuple[bool, int, int]:
+    """Returns a key that is greater the more a build of the base has in common with our failure."""
+    return comparison.is_whole, len(comparison.shared), len(comparison.differently)
 
 
 def _proof_of_repair(
@@ -76,7 +99,8 @@ def _compare(ours: Explanation, build: BaseBuild, is_exact: bool) -> BaseCompari
         return BaseComparison("green", build.url, is_exact=is_exact)
     on_both = {part: compare_part(part, ours, theirs) for part in parts(ours) if part in parts(theirs)}
     shared = tuple(part for part, likeness in on_both.items() if likeness == "same")
-    has_only_shared_parts = shared == parts(ours)
+    has_only_shared_parts = bool(shared) and shared == parts(ours)
+    added = added_errors(ours, theirs) if has_only_shared_parts else ()
     return BaseComparison(
         outcome="same" if shared else "different",
         url=build.url,
@@ -84,8 +108,6 @@ def _compare(ours: Explanation, build: BaseBuild, is_exact: bool) -> BaseCompari
         is_whole=is_covered_by(ours, theirs),
         is_exact=is_exact,
         differently=tuple(part for part, likeness in on_both.items() if likeness == "different"),
-        added_errors=added_errors(ours, theirs)[:MOST_ADDED_ERRORS]
-        if shared and has_only_shared_parts
-        else (),
+        added_errors=added[:MOST_ADDED_ERRORS],
         both_timed_out=ours.cause == theirs.cause == "timeout",
     )

@@ -1,13 +1,23 @@
-"""Between which commits each failure of a base branch began, whether it is confirmed, and when it ended.
+"""Finds between which commits each failure of a base branch began, and when it ended.
 
-Every build probes a commit of the branch: its own, or the one that its pull request merged.
+Every build probes a commit of the branch: its own, or the one that its pull request merged. Here are one
+test's results in the order of those commits, with the branch's own builds in capitals:
+
+    PASS  pass  fail  FAIL  fail  FAIL  pass  PASS
+         |------------- a stretch -----------|
+               |------ a streak ------|
+
+A build of the branch is taken at its word, so its passes cut the history into *stretches*. Pull requests'
+builds then narrow the range in which a streak began, confirm the streak, and can end it before the branch is
+built again. They count only as far as the pull request is not itself the cause or the repair.
 """
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import groupby
 
-from bot.core.blame.confirming import QUARANTINED_CHANCE, Doubts, is_confirmed
+from bot.core.blame.bystanders import BystanderRule
+from bot.core.blame.confirming import QUARANTINED_CHANCE, OtherCauses, is_confirmed
 from bot.core.blame.line import ChangedPaths, Line
 from bot.core.blame.sameness import compare_errors
 from bot.core.blame.symptoms import (
@@ -17,7 +27,6 @@ from bot.core.blame.symptoms import (
     has_passed,
     is_alike,
     is_compile_error,
-    named_paths,
     symptoms,
 )
 from bot.model.breakages import BaseFailure
@@ -48,38 +57,57 @@ class Streak:
     symptom: Symptom
     newest: RecordedBuild  # of the branch
     failed: Builds  # those that failed alike, in the order of their commits
-    doubts: Doubts
+    other_causes: OtherCauses
     passed_before: RecordedBuild | None
-    passed_after: RecordedBuild | None
+    passed_after: RecordedBuild | None = None
     is_relapse: bool = False  # it was confirmed before, and only pull requests have passed since
 
     @property
     def first_bad(self) -> str:
         """Returns the first commit that is surely bad. A flaky test's first failure may have been chance."""
-        return self.failed[1 if self.doubts.chance and self.failed[1:] else 0].base_commit
+        if self.other_causes.chance and len(self.failed) > 1:
+            return self.failed[1].base_commit
+        return self.failed[0].base_commit
+
+    @property
+    def is_confirmed(self) -> bool:
+        """Whether this job's builds alone confirm the failure."""
+        return is_confirmed(self.failed, self.other_causes)
 
 
 def streaks(
     evidence: JobEvidence, line: Line, changed: ChangedPaths, unsettled: Sequence[BaseFailure]
 ) -> Iterator[Streak]:
     """Yields the streaks that no build of the branch has ended, and those of the unsettled failures."""
-    followed = _build_ids(unsettled)
+    followed_ids = _build_ids(unsettled)
     builds = [build for build in evidence.builds if build.base_commit in line]
     builds.sort(key=lambda build: (line.place(build.base_commit), build.started_at))
-    of_branch = [build for build in builds if build.number == BASE]
-    last_green = max((place for place, build in enumerate(of_branch) if build.passed), default=-1)
-    red = [build for place, build in enumerate(of_branch) if place > last_green or build.id in followed]
-    for symptom, example in {symptom: build for build in red for symptom in symptoms(build)}.items():
+    for symptom, newest in _symptoms_to_follow(builds, followed_ids).items():
         known = [each for each in unsettled if (each.kind, each.name) == symptom]
-        yield from _Search(evidence, line, changed, symptom, example, builds, known).streaks(followed)
+        search = _Search(evidence, line, changed, symptom, newest, builds, known)
+        yield from search.streaks(followed_ids)
+
+
+def _symptoms_to_follow(builds: Builds, followed_ids: Collection[int]) -> dict[Symptom, RecordedBuild]:
+    """Returns the symptoms since the last green or in a followed build, each with its newest build."""
+    of_branch = _of_branch(builds)
+    last_green = max((place for place, build in enumerate(of_branch) if build.passed), default=-1)
+    reds = [build for place, build in enumerate(of_branch) if place > last_green or build.id in followed_ids]
+    return {symptom: build for build in reds for symptom in symptoms(build)}
+
+
+def _of_branch(builds: Builds) -> list[RecordedBuild]:
+    """Returns the branch's own builds among these."""
+    return [build for build in builds if build.number == BASE]
 
 
 def _build_ids(failures: Iterable[BaseFailure]) -> set[int]:
+    """Returns the ids of the builds that show these failures."""
     return {probe.build_id for each in failures for probe in each.failed}
 
 
 class _Search:
-    """Finds the streaks of one symptom in one job."""
+    """Finds the streaks of one symptom in one job. To fail and to pass are said of that symptom alone."""
 
     def __init__(
         self,
@@ -87,185 +115,199 @@ class _Search:
         line: Line,
         changed: ChangedPaths,
         symptom: Symptom,
-        example: RecordedBuild,
+        newest: RecordedBuild,
         builds: Builds,
         known: Sequence[BaseFailure],
     ) -> None:
-        self._confirming = _build_ids(each for each in known if each.confirmed)
-        self._reopened = _build_ids(each for each in known if each.was_reopened)
         self._evidence = evidence
         self._line = line
         self._changed = changed
         self._symptom = symptom
-        self._is_of_compiler = bool(example.explanation and is_compile_error(symptom, example.explanation))
-        self._failed = {build.id for build in builds if has_failed(build, symptom)}
-        self._other_reds = [
-            build.started_at
-            for build in builds
-            if build.number == BASE and build.id not in self._failed and symptoms(build)
+        self._is_compile_error = bool(newest.explanation and is_compile_error(symptom, newest.explanation))
+        self._confirming_ids = _build_ids(each for each in known if each.confirmed)
+        self._reopened_ids = _build_ids(each for each in known if each.was_reopened)
+        self._failed_ids = {build.id for build in builds if has_failed(build, symptom)}
+        self._red_for_other_reasons = [
+            build for build in _of_branch(builds) if not self._failed(build) and symptoms(build)
         ]
-        self._telling = [
+        self._failed_or_passed = [
             build
             for build in builds
-            if build.id in self._failed or has_passed(build, symptom, self._is_of_compiler)
+            if self._failed(build) or has_passed(build, symptom, self._is_compile_error)
         ]
 
-    def streaks(self, followed: Collection[int]) -> Iterator[Streak]:
-        """Splits the builds at each pass of the branch itself, since no failure reaches across that."""
+    def _failed(self, build: RecordedBuild) -> bool:
+        return build.id in self._failed_ids
+
+    def streaks(self, followed_ids: Collection[int]) -> Iterator[Streak]:
+        """Yields the streaks of the last stretch, and of each earlier one that has a followed build."""
         good = None
         stretch: list[RecordedBuild] = []
-        failed_before: set[str] = set()
-        for build in self._telling:
-            if build.number != BASE or build.id in self._failed:
+        heads_failed_earlier: set[str] = set()
+        for build in self._failed_or_passed:
+            if build.number != BASE or self._failed(build):
                 stretch.append(build)
                 continue
-            if any(each.id in followed for each in stretch):
-                yield from self._within(self._unrelated(stretch, failed_before), good, build)
-            failed_before.update(each.head for each in stretch if each.id in self._failed)
+            if any(each.id in followed_ids for each in stretch):
+                for streak in self._streaks_in(self._without_involved(stretch, heads_failed_earlier), good):
+                    yield replace(streak, passed_after=build)
+            heads_failed_earlier.update(each.head for each in stretch if self._failed(each))
             good = build
             stretch = []
-        yield from self._within(self._unrelated(stretch, failed_before), good, None)
+        yield from self._streaks_in(self._without_involved(stretch, heads_failed_earlier), good)
 
-    def _unrelated(self, stretch: Builds, failed_before: Collection[str]) -> Builds:
+    def _without_involved(self, stretch: Builds, heads_failed_earlier: Collection[str]) -> Builds:
         """Leaves out the builds whose pull request may itself have caused or repaired the failure."""
-        reds = [build for build in stretch if build.number == BASE]
-        bad_commits = {build.base_commit for build in reds}
-        repairs = {b.head for b in stretch if b.id not in self._failed and b.base_commit in bad_commits}
+        reds = _of_branch(stretch)
+        if not reds:
+            return []
+        bad_commits = {red.base_commit for red in reds}
+        passes = [build for build in stretch if not self._failed(build)]
+        repairing_heads = {build.head for build in passes if build.base_commit in bad_commits}
 
-        def counts(build: RecordedBuild) -> bool:
-            if build.id not in self._failed:
-                return build.head not in repairs
-            if build.head in failed_before or self._was_merged_into(build, reds[0]):
-                return False
-            return any(is_alike(build, red, self._symptom) for red in reds)
+        def is_involved(build: RecordedBuild) -> bool:
+            if not self._failed(build):
+                return build.head in repairing_heads
+            if build.head in heads_failed_earlier or self._was_merged_into(build, reds[0]):
+                return True
+            return not any(is_alike(build, red, self._symptom) for red in reds)
 
-        return [build for build in stretch if build.number == BASE or counts(build)] if reds else []
+        return [build for build in stretch if build.number == BASE or not is_involved(build)]
 
     def _was_merged_into(self, build: RecordedBuild, red: RecordedBuild) -> bool:
         """Whether the red build of the branch has this build's pull request in it."""
         return any(each.pull == build.number for each in self._line.between(build.base_commit, red.head))
 
-    def _within(
-        self, stretch: Builds, good: RecordedBuild | None, repaired: RecordedBuild | None
-    ) -> Iterator[Streak]:
-        """Yields the streaks between two passes of the branch. Pull requests' passes can part them."""
+    def _streaks_in(self, stretch: Builds, good: RecordedBuild | None) -> Iterator[Streak]:
+        """Yields the streaks of a stretch that follows the branch's pass `good`.
+
+        There are several if pull requests' passes have ended one, and the branch has then failed again.
+        """
         start = 0
         is_relapse = False
-        while red := next((build for build in stretch[start:] if build.number == BASE), None):
+        while reds := _of_branch(stretch[start:]):
+            red = reds[0]
             place = stretch.index(red)
-            before = self._last_pass(stretch[:place], red, good)
-            failed = [*self._leading_up(stretch[:place], good), red]
-            streak = self._look_ahead(failed, stretch[place + 1 :], before, is_relapse)
-            streak = replace(streak, is_relapse=is_relapse)
-            yield replace(streak, passed_after=repaired) if repaired else streak
+            before = stretch[:place]
+            after = stretch[place + 1 :]
+            passed_before = self._last_pass(before, red, good)
+            first_failures = [*self._failures_at_the_end(before, good), red]
+            streak = self._extend(first_failures, after, passed_before, is_relapse)
+            yield replace(streak, is_relapse=is_relapse)
             if streak.passed_after is None:
                 return
             start = stretch.index(streak.passed_after)
-            is_relapse |= is_confirmed(streak.failed, streak.doubts)
+            is_relapse |= streak.is_confirmed
 
-    def _leading_up(self, before: Builds, good: RecordedBuild | None) -> Builds:
+    def _failures_at_the_end(self, builds: Builds, good: RecordedBuild | None) -> Builds:
         """Returns the failures at the end of these builds, on later commits than any pass."""
-        passed = next((build for build in reversed(before) if build.id not in self._failed), good)
-        place = self._line.place(passed.base_commit) if passed else -1
-        return [build for build in before if self._line.place(build.base_commit) > place]
+        last_pass = next((build for build in reversed(builds) if not self._failed(build)), good)
+        place = self._line.place(last_pass.base_commit) if last_pass else -1
+        return [build for build in builds if self._line.place(build.base_commit) > place]
 
     def _last_pass(
         self, before: Builds, red: RecordedBuild, good: RecordedBuild | None
     ) -> RecordedBuild | None:
-        """Returns the last of these builds whose pass clears its commit, or else the branch's own pass.
-
-        One pull request alone that passes after a failure may be its repair, whatever files it changes.
-        """
-        runs = [(failed, [*run]) for failed, run in groupby(before, lambda build: build.id in self._failed)]
-        for place, (failed, run) in reversed([*enumerate(runs)]):
-            if failed or good is None or (place and len({build.number for build in run}) == 1):
-                continue
-            for at, build in reversed([*enumerate(run)][-MOST_PASSES_WEIGHED:]):
-                if self._is_bystander(build, run[at + 1 :], red, good, build.base_commit):
+        """Returns the last bystander's pass among the builds before `red`, or else the branch's own pass."""
+        if good is None:
+            return None
+        rule = BystanderRule(self._symptom, red, good, self._changed)
+        for passes in reversed(self._passes_in_a_row(before)):
+            for place in reversed(range(len(passes))[-MOST_PASSES_WEIGHED:]):
+                build = passes[place]
+                if rule.is_bystander(build, build.base_commit, other_passes=passes[place + 1 :]):
                     return build
         return good
 
-    def _look_ahead(
-        self, failed: list[RecordedBuild], after: Builds, good: RecordedBuild | None, is_relapse: bool
+    def _passes_in_a_row(self, builds: Builds) -> list[Builds]:
+        """Returns each series of passes that no failure interrupts, oldest first.
+
+        It leaves out one pull request alone after a failure: that may be the repair, whatever it changes.
+        """
+        found: list[Builds] = []
+        for place, (are_failures, neighbours) in enumerate(groupby(builds, self._failed)):
+            series = list(neighbours)
+            is_alone_after_a_failure = place > 0 and len({build.number for build in series}) == 1
+            if not are_failures and not is_alone_after_a_failure:
+                found.append(series)
+        return found
+
+    def _extend(
+        self, first_failures: Builds, after: Builds, passed_before: RecordedBuild | None, is_relapse: bool
     ) -> Streak:
-        """Adds the failures that follow, until pull requests' passes end them.
+        """Returns the streak that begins with these failures, and goes on until passes end it.
 
-        Once a failure is confirmed, the pass of one pull request stands only until it shows again. Where
-        their passes have misled like that, only the branch's own pass ends it.
+        An unconfirmed streak ends when a bystander passes, or any two pull requests do. A confirmed one ends
+        when a bystander passes, but goes on if the failure shows again before a second bystander has passed.
+        Where pull requests' passes have misled before, they end nothing.
         """
-        red = failed[-1]
+        failed = list(first_failures)
         first_bad = failed[0].base_commit
-        amid: set[int] = set()  # the pull requests that passed between the failures
-        since: dict[int, RecordedBuild] = {}  # and those that have since the last
-        proof = None
+        rule = BystanderRule(self._symptom, failed[-1], passed_before, self._changed)
+        pulls_passed_amid: set[int] = set()  # between two of the failures
+        passes_since: dict[int, RecordedBuild] = {}  # each pull request's first since the last failure
+        passed_after = None
         for build in after:
-            if build.id in self._failed:
+            if self._failed(build):
                 failed.append(build)
-                amid.update(since)
-                since = {}
-                proof = None
+                pulls_passed_amid.update(passes_since)
+                passes_since = {}
+                passed_after = None
                 continue
-            if build.number in since or build.base_commit == failed[-1].base_commit:
+            if build.number in passes_since or build.base_commit == failed[-1].base_commit:
                 continue
-            others = [*since.values()][-MOST_PASSES_WEIGHED:]
-            since[build.number] = build
-            if any(each.id in self._reopened for each in failed):
+            other_passes = list(passes_since.values())[-MOST_PASSES_WEIGHED:]
+            passes_since[build.number] = build
+            if any(each.id in self._reopened_ids for each in failed):
                 continue
-            streak = self._streak(failed, good, len(amid))
-            if not is_confirmed(streak.failed, streak.doubts):
-                if others or self._is_bystander(build, [], red, good, first_bad):
+            streak = self._streak_of(failed, passed_before, len(pulls_passed_amid))
+            if not streak.is_confirmed:
+                if other_passes or rule.is_bystander(build, first_bad):
                     return replace(streak, passed_after=build)
-            elif not is_relapse and self._is_bystander(build, others, red, good, first_bad):
-                if proof:
-                    break
-                proof = build
-        return replace(self._streak(failed, good, len(amid)), passed_after=proof)
+            elif not is_relapse and rule.is_bystander(build, first_bad, other_passes):
+                if passed_after:
+                    break  # this is the second bystander
+                passed_after = build
+        streak = self._streak_of(failed, passed_before, len(pulls_passed_amid))
+        return replace(streak, passed_after=passed_after)
 
-    def _is_bystander(
-        self, build: RecordedBuild, others: Builds, red: RecordedBuild, good: RecordedBuild | None, bad: str
-    ) -> bool:
-        """Whether a pull request that passed is neither a repair nor a revert of what came up to `bad`.
+    def _streak_of(self, failed: Builds, passed_before: RecordedBuild | None, passes_amid: int) -> Streak:
+        """Makes a streak of those of these builds that failed in the commonest manner.
 
-        Those change a file that the failure names, or one that the commits in question changed. Nor are two
-        pull requests both the repair if they have no file in common: `others` are those that passed too.
+        Builds that have confirmed it before stay, since a repair that only changes the error clears nobody.
         """
-        if (own := self._unnamed_paths(build, red)) is None:
-            return False
-        if good is None or good.base_commit == bad:
-            return True
-        for other in (each for each in others if each.number != build.number):
-            if (paths := self._unnamed_paths(other, red)) is not None and own.isdisjoint(paths):
-                return True
-        suspected = self._changed(good.base_commit, bad)
-        return suspected is not None and own.isdisjoint(suspected)
+        reds = _of_branch(failed)
+        newest_reds = reds[::-1][:MOST_MANNERS]
+        red_by_error = {error_in(red, self._symptom): red for red in newest_reds}
+        alike = max((self._failed_like(red, failed) for red in red_by_error.values()), key=len)
+        other_causes = OtherCauses(
+            is_compile_error=self._is_compile_error,
+            chance=self._chance(error_in(alike[-1], self._symptom), failed),
+            has_several_agents=self._evidence.has_several_agents,
+            gaps=passes_amid + self._other_reds_amid(failed),
+        )
+        message_varies = len(red_by_error) > 2
+        if message_varies and not is_confirmed(alike, other_causes) and is_confirmed(reds[1:], other_causes):
+            alike = failed  # the branch's own builds confirm it with one to spare, whatever the message
+        kept_ids = self._confirming_ids | {build.id for build in alike}
+        kept = [build for build in failed if build.id in kept_ids]
+        return Streak(self._symptom, reds[-1], kept, other_causes, passed_before)
 
-    def _unnamed_paths(self, build: RecordedBuild, red: RecordedBuild) -> frozenset[str] | None:
-        """Returns a pull request's changed paths, or None if they are unknown or the failure names one."""
-        paths = self._changed(build.base_commit, build.head)
-        return None if paths is None or named_paths(red, self._symptom, paths) else paths
+    def _failed_like(self, red: RecordedBuild, failed: Builds) -> Builds:
+        """Returns those of the builds that failed in the same manner as this one."""
+        return [build for build in failed if is_alike(build, red, self._symptom)]
 
-    def _streak(self, failed: Builds, good: RecordedBuild | None, passes_amid: int) -> Streak:
-        """Describes these failures by the way in which most of them failed.
-
-        Those that have confirmed it stay, since a repair that only changes the error clears nobody.
-        """
-        reds = [build for build in failed if build.number == BASE]
-        examples = {error_in(red, self._symptom): red for red in reds[::-1][:MOST_MANNERS]}
-        groups = ([b for b in failed if is_alike(b, red, self._symptom)] for red in examples.values())
-        alike = max(groups, key=len)
-        chance = self._chance(error_in(alike[-1], self._symptom), failed)
-        gaps = passes_amid + sum(failed[0].started_at < at < failed[-1].started_at for at in self._other_reds)
-        doubts = Doubts(self._is_of_compiler, chance, self._evidence.has_several_agents, gaps)
-        if not is_confirmed(alike, doubts) and is_confirmed(reds[1:], doubts) and len(examples) > 2:
-            alike = list(failed)  # its message is never the same twice
-        kept = self._confirming | {build.id for build in alike}
-        alike = [build for build in failed if build.id in kept]
-        return Streak(self._symptom, reds[-1], alike, doubts, good, None)
+    def _other_reds_amid(self, failed: Builds) -> int:
+        """Counts the branch's builds between these failures that were red without this symptom."""
+        first = failed[0].started_at
+        last = failed[-1].started_at
+        return sum(first < build.started_at < last for build in self._red_for_other_reasons)
 
     def _chance(self, error: str, failed: Builds) -> float:
-        """Returns how often the test fails in this way by chance, or 0 unless it is known to."""
-        own = {build.id for build in failed}
-        witnesses = self._evidence.witnesses.get(self._symptom.name, ())
-        alike = sum(compare_errors(w.error, error) == "same" and w.build_id not in own for w in witnesses)
-        seen = alike / max(alike, self._evidence.recent_builds) if alike > 1 else 0
-        return max(seen, QUARANTINED_CHANCE) if self._symptom.name in self._evidence.quarantined else seen
+        """Returns how often the test fails with this error by chance, or 0 unless it is known to."""
+        test = self._symptom.name
+        own_ids = {build.id for build in failed}
+        witnesses = [each for each in self._evidence.witnesses.get(test, ()) if each.build_id not in own_ids]
+        flakes = sum(compare_errors(witness.error, error) == "same" for witness in witnesses)
+        chance = flakes / max(flakes, self._evidence.recent_builds) if flakes > 1 else 0
+        return max(chance, QUARANTINED_CHANCE) if test in self._evidence.quarantined else chance

@@ -7,9 +7,9 @@ from bot.triage.result import Explanation
 
 Likeness = Literal["same", "different", "unknown"]
 
-# All that is left of a runner's verdict where it prints no message.
-_VERDICT_WORDS = frozenset({"fail", "failed", "failure", "error", "not", "ok", "s", "ms", "sec"})
-_GOES_ON = ("...", "…", ":")  # a message that ends so was cut, or has more lines
+# All that a test runner prints about a failure that has no message.
+_BARE_FAILURE_WORDS = frozenset({"fail", "failed", "failure", "error", "not", "ok", "s", "ms", "sec"})
+_UNFINISHED_ENDINGS = ("...", "…", ":")  # a message that ends so was cut, or has more lines
 
 
 def compare_errors(one: str, other: str) -> Likeness:
@@ -67,7 +67,7 @@ def _errors_of(part: str, explanation: Explanation) -> list[str]:
 def _telling_words(error: str) -> tuple[str, ...]:
     """Returns a message's manner, or nothing if it only says that the test failed."""
     words = manner(error)
-    return () if _VERDICT_WORDS.issuperset(word.lower() for word in words) else words
+    return () if _BARE_FAILURE_WORDS.issuperset(word.lower() for word in words) else words
 
 
 def _is_start_of(short: str, long: str) -> bool:
@@ -76,4 +76,4 @@ def _is_start_of(short: str, long: str) -> bool:
     The type of an error alone is too little, unless the runner shows that more would follow.
     """
     words = manner(short)
-    return (len(words) > 1 or short.endswith(_GOES_ON)) and manner(long)[: len(words)] == words
+    return (len(words) > 1 or short.endswith(_UNFINISHED_ENDINGS)) and manner(long)[: len(words)] == words

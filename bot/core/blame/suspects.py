@@ -23,23 +23,36 @@ def suspects(
     if streak.passed_after and streak.passed_after.base_commit == streak.failed[-1].base_commit:
         return (), False  # no commit repaired it, so none broke it
     commits = line.between(streak.passed_before.base_commit, streak.first_bad)
-    known = [each for each in commits if each.pull is not None and each.parent]
-    changes = [list(group) for _, group in groupby(known, lambda each: each.pull or each.commit)]
-    scored = []
-    for place, change in enumerate(reversed(changes)):
-        paths = changed(change[0].parent, change[-1].commit) if place < MOST_RANKED else None
-        suspect = _suspect(change, streak, builds, paths or frozenset())
-        scored.append((_score(suspect, streak.symptom, paths or frozenset()), suspect))
-    scored.sort(key=lambda pair: pair[0], reverse=True)
+    looked_up = [each for each in commits if each.pull is not None and each.parent]
+    ranked = _ranked(looked_up, streak, builds, changed)
     last_red = streak.newest.base_commit
-    left = [each for _, each in scored if not _is_reverted(each, line.between(each.commits[-1], last_red))]
-    # Where a revert did not help, or only one agent fails, the cause may be none that a commit brought.
-    is_in_doubt = len(left) < len(scored) or may_be_one_agent(streak.failed, streak.doubts)
-    if streak.is_relapse or _began_earlier(streak, streak.passed_before, builds, line):
-        is_in_doubt = True
-    if len(left) == 1 and _may_be_an_outage(streak, left[0]):
-        is_in_doubt = True
-    return tuple(left), is_in_doubt or len(known) < len(commits)
+    left = [each for each in ranked if not _is_reverted(each, line.between(each.commits[-1], last_red))]
+    has_unknown_commits = len(looked_up) < len(commits)
+    revert_did_not_help = len(left) < len(ranked)
+    may_be_others = (
+        has_unknown_commits
+        or revert_did_not_help
+        or streak.is_relapse
+        or may_be_one_agent(streak.failed, streak.other_causes)
+        or _began_earlier(streak, streak.passed_before, builds, line)
+        or (len(left) == 1 and _may_be_an_outage(streak, left[0]))
+    )
+    return tuple(left), may_be_others
+
+
+def _ranked(
+    commits: Sequence[BranchCommit], streak: Streak, builds: Builds, changed: ChangedPaths
+) -> list[Suspect]:
+    """Returns a suspect for each change in these commits: the likeliest first, and of equals the newest."""
+    changes = [list(change) for _, change in groupby(commits, lambda each: each.pull or each.commit)]
+    hints = {}
+    for place, change in enumerate(reversed(changes)):
+        paths: frozenset[str] = frozenset()
+        if place < MOST_RANKED:
+            paths = changed(change[0].parent, change[-1].commit) or frozenset()
+        suspect = _suspect(change, streak, builds, paths)
+        hints[suspect] = _hints_against(suspect, streak.symptom, paths)
+    return sorted(hints, key=lambda suspect: hints[suspect], reverse=True)
 
 
 def _began_earlier(streak: Streak, good: RecordedBuild, builds: Builds, line: Line) -> bool:
@@ -47,7 +60,7 @@ def _began_earlier(streak: Streak, good: RecordedBuild, builds: Builds, line: Li
 
     A new release of a tool, or a server that is gone, fails there too. A known flake says nothing.
     """
-    if streak.doubts.chance:
+    if streak.other_causes.chance:
         return False
     merged = {each.pull for each in line.between(good.base_commit, streak.first_bad)}
     return any(
@@ -62,7 +75,7 @@ def _began_earlier(streak: Streak, good: RecordedBuild, builds: Builds, line: Li
 
 def _may_be_an_outage(streak: Streak, suspect: Suspect) -> bool:
     """Whether nothing but its time ties the failure to the suspect, or to any code at all."""
-    is_in_the_code = streak.symptom.kind == "test" or streak.doubts.is_compile_error
+    is_in_the_code = streak.symptom.kind == "test" or streak.other_causes.is_compile_error
     return not (is_in_the_code or suspect.named_files or suspect.failed_url)
 
 
@@ -90,6 +103,6 @@ def _suspect(
     )
 
 
-def _score(suspect: Suspect, symptom: Symptom, paths: frozenset[str]) -> tuple[bool, ...]:
+def _hints_against(suspect: Suspect, symptom: Symptom, paths: frozenset[str]) -> tuple[bool, ...]:
     """Returns the hints against a suspect, the weightiest first."""
     return bool(suspect.failed_url), bool(suspect.named_files), has_related_path(symptom, paths)

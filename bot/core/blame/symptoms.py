@@ -12,7 +12,7 @@ from bot.triage.result import COMPILE, LINK, Explanation
 
 _FILE_NAME = re.compile(r"[\w+-]+(?:\.\w+)+")
 _WORD = re.compile(r"[A-Z]?[a-z0-9]+|[A-Z]+(?![a-z])")
-_SAYS_NOTHING = {"test", "tests", "spec", "src", "main", "init", "index", "py"}
+_COMMON_WORDS = {"test", "tests", "spec", "src", "main", "init", "index", "py"}
 
 
 class Symptom(NamedTuple):
@@ -55,12 +55,14 @@ def has_failed(build: RecordedBuild, symptom: Symptom) -> bool:
     return (symptom.kind == "error" or build.number == BASE) and symptom in symptoms(build)
 
 
-def has_passed(build: RecordedBuild, symptom: Symptom, is_of_compiler: bool) -> bool:
+def has_passed(build: RecordedBuild, symptom: Symptom, is_from_compiler: bool) -> bool:
     """Whether the build shows that the symptom is absent. What did not run has not passed."""
     if symptom.kind == "test":
         return build.outcome_of(symptom.name) is True
-    if build.passed or not is_of_compiler or (explanation := build.explanation) is None:
+    explanation = build.explanation
+    if build.passed or not is_from_compiler or explanation is None:
         return build.passed
+    # A build that got as far as its tests has compiled.
     causes = {explanation.cause, *(branch.cause for branch in explanation.branches[1:])}
     only_tests_failed = causes == {"test"} and bool(explanation.tests) and not build.on_bad_agent
     return only_tests_failed and symptom.name not in (*explanation.signatures, *explanation.other_errors)
@@ -78,7 +80,7 @@ def is_alike(one: RecordedBuild, other: RecordedBuild, symptom: Symptom) -> bool
 
 
 def named_paths(build: RecordedBuild, symptom: Symptom, paths: Collection[str]) -> list[str]:
-    """Returns those of the paths that hold the failed test, or that its failure in this build mentions."""
+    """Returns those of the paths that contain the failed test, or that its failure in this build mentions."""
     lines = [symptom.name, error_in(build, symptom)]
     if build.explanation and len(symptoms(build)) == 1:  # otherwise they may be another failure's
         lines += [build.explanation.origin, *build.explanation.key_lines]
@@ -99,4 +101,5 @@ def has_related_path(symptom: Symptom, paths: Collection[str]) -> bool:
 
 
 def _words(name: str) -> set[str]:
-    return {word.lower() for word in _WORD.findall(name)} - _SAYS_NOTHING
+    """Returns the words of a name in lower case, without those that many names have."""
+    return {word.lower() for word in _WORD.findall(name)} - _COMMON_WORDS
