@@ -41,7 +41,7 @@ def check(source: Source, settings: DependencySettings, *, offline: bool = False
     if not relevant:
         return Report(tuple(findings))
     project = Project(source, settings)
-    touched = {path for file in relevant for path in (file.path, file.old_path) if path}
+    touched = {path for file in relevant for path in file.paths}
     if any(map(_concerns_submodules, relevant)):
         submodules = SubmoduleCheck(project, changes.files, Upstreams(settings, offline=offline))
         findings += submodules.findings()

@@ -19,6 +19,11 @@ class ChangedFile:
     maybe_submodule: bool = False  # a hint, which `Source.pointer` confirms
     blob: str = ""  # the id of the new content, if known: it limits the acceptance of an unreadable file
 
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """Returns its path, and its former one if it was renamed."""
+        return (self.path, self.old_path) if self.old_path else (self.path,)
+
 
 @dataclass(frozen=True)
 class Changes:

@@ -237,7 +237,7 @@ def base_move(repository: GitHubRepository, old: str, new: str) -> BaseMove:
     if files is None or source.commit("merge_base") != old:
         return BaseMove(None, None)
     commits = source.commits()
-    paths = {path for file in files for path in (file.path, file.old_path) if path}
+    paths = {path for file in files for path in file.paths}
     return BaseMove(frozenset(paths), None if commits is None else frozenset(commits))
 
 

@@ -48,8 +48,8 @@ def is_quieting_down(http: JenkinsHttp) -> bool:
     return bool(document and document.get("quietingDown"))
 
 
-def busy_executors(http: JenkinsHttp) -> list[tuple[str, str, int]]:
-    """Returns the agent, the job's full name and the build's number for each executor in use."""
+def busy_executors(http: JenkinsHttp) -> list[shapes.BusyExecutor]:
+    """Returns each executor that is in use."""
     document, _ = http.json("computer/api/json", "computer[displayName,executors[currentExecutable[url]]]")
     with parsing_response():
         return list(shapes.busy_executors(document)) if document else []

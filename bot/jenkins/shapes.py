@@ -150,13 +150,23 @@ def build_from(document: Json, url: str) -> Build:
     )
 
 
-def busy_executors(document: Json) -> Iterator[tuple[str, str, int]]:
-    """Yields the agent, the job's full name and the build's number for each executor in use."""
+@dataclass(frozen=True, order=True)
+class BusyExecutor:
+    """Describes an executor that a build occupies."""
+
+    agent: str
+    path: str  # the job's full name
+    build: int
+
+
+def busy_executors(document: Json) -> Iterator[BusyExecutor]:
+    """Yields each executor that is in use."""
     for computer in document["computer"]:
         for executor in computer.get("executors") or ():
             executable = executor.get("currentExecutable") or {}
             if build := build_in(executable.get("url") or ""):
-                yield plain(computer.get("displayName") or ""), *build
+                path, number = build
+                yield BusyExecutor(plain(computer.get("displayName") or ""), path, number)
 
 
 def first_failed_stage(description: Json) -> tuple[str | None, str | None]:

@@ -9,7 +9,7 @@ from bot.core.blame.parts import parts
 from bot.model.agents import PlacedBuild, Placement
 from bot.store.builds import IS_OF_BASE, IS_OF_PULL, OF_ITS_PULL
 from bot.store.database import upsert
-from bot.store.encoding import DIAGNOSIS
+from bot.store.encoding import explanation_in
 from bot.store.repositories import Project
 from bot.store.schema import bad_agents, builds, pulls
 from bot.triage.result import Explanation
@@ -44,7 +44,7 @@ def runs(
     of_pulls = of_pulls.where(builds.c.seen_at > since, counts).order_by(builds.c.seen_at.desc())
     found = []
     for row in connection.execute(of_pulls.limit(MOST_RUNS)):
-        explanation = DIAGNOSIS.load(row.diagnosis).explanation if row.diagnosis else unstored.get(row.id)
+        explanation = explanation_in(row.diagnosis) or unstored.get(row.id)
         if pipeline := pipelines.get((row.repository_id, row.job)):
             found.append(_run(row, pipeline, row.author, explanation))
     green = (IS_OF_BASE, builds.c.seen_at > since, builds.c.result == "SUCCESS")

@@ -8,8 +8,6 @@ from bot.store import reports
 from bot.store.reports import Condition, Names, Page
 from bot.store.schema import pull_jobs, pulls
 
-AWAITS_APPROVAL = reports.with_a_job(pull_jobs.c.awaits_approval)  # a condition on pull requests
-
 
 @dataclass(frozen=True)
 class WaitingPull:

@@ -19,8 +19,10 @@ IS_OF_BASE = builds.c.number == BASE
 IS_OF_PULL = builds.c.number != BASE
 # A base branch's waits are counted in whole intervals, so they can exceed its duration.
 RUN_TIME = case((builds.c.duration > builds.c.waited_for, builds.c.duration - builds.c.waited_for), else_=0.0)
+HAS_OWN_RESULT = builds.c.result.in_(("SUCCESS", "FAILURE", "UNSTABLE"))
 LOST = "LOST"  # in place of a result
 OF_ITS_PULL = and_(pulls.c.repository_id == builds.c.repository_id, pulls.c.number == builds.c.number)
+IN_ITS_BUILD = builds.c.id == failed_tests.c.build_id
 IS_SHOWN_BY_JOB = and_(
     *(pull_jobs.c[name] == builds.c[name] for name in ("repository_id", "number", "job", "url"))
 )
@@ -37,9 +39,8 @@ def add(
     connection: Connection, repository_id: int, number: int, base: str, job: str, attempt: Attempt
 ) -> None:
     """Stores a finished build once. A pass after a failure of the same head is something to learn from."""
-    queued_for = (
-        None if attempt.trigger.queued_at is None else max(0, attempt.started_at - attempt.trigger.queued_at)
-    )
+    queued_at = attempt.trigger.queued_at
+    queued_for = None if queued_at is None else max(0, attempt.started_at - queued_at)
     values = {
         "repository_id": repository_id,
         "number": number,
@@ -94,15 +95,6 @@ def add_lost(connection: Connection, repository_id: int, number: int, job: str, 
         "stopped": attempt.stop.reason if attempt.stop else "lost",
     }
     connection.execute(upsert(connection.dialect.name, builds).on_conflict_do_nothing(), values)
-
-
-def add_wait_of_base(
-    connection: Connection, repository_id: int, pipeline: str, branch: str, build: int, seconds: float
-) -> None:
-    """Adds to the time that a base branch's running build has waited for an agent."""
-    line = (builds.c.repository_id == repository_id, builds.c.pipeline == pipeline, builds.c.branch == branch)
-    running = update(builds).where(*line, builds.c.build == build, builds.c.result == "")
-    connection.execute(running.values(waited_for=builds.c.waited_for + seconds))
 
 
 def ask_to_learn(connection: Connection, repository_id: int, job: str, now: float) -> None:
@@ -160,6 +152,13 @@ def open_failures(
     )
 
 
+def open_failures_against(
+    connection: Connection, repository_id: int, branch: str, jobs: Collection[str]
+) -> list[Row[Any]]:
+    """Returns the failed builds that these jobs' statuses now show on the branch's pull requests."""
+    return open_failures(connection, repository_id, builds.c.base == branch, builds.c.job.in_(jobs))
+
+
 def pulls_merged_with(
     connection: Connection, repository_id: int, job: str, commits: Collection[str]
 ) -> list[int]:
@@ -177,7 +176,7 @@ def shows(*conditions: ColumnElement[bool]) -> ColumnElement[bool]:
 
 def known_tests(connection: Connection, repository_id: int) -> frozenset[str]:
     """Returns the names of the tests that have been seen to fail."""
-    query = select(failed_tests.c.name).distinct().join(builds, builds.c.id == failed_tests.c.build_id)
+    query = select(failed_tests.c.name).distinct().join(builds, IN_ITS_BUILD)
     return frozenset(connection.execute(query.where(builds.c.repository_id == repository_id)).scalars())
 
 

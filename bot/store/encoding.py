@@ -9,6 +9,7 @@ from bot.model.commands import Command
 from bot.model.diagnosis import Diagnosis
 from bot.model.memory import Memory
 from bot.model.pulls import PullRequest
+from bot.triage.result import Explanation
 
 Value = TypeVar("Value")
 
@@ -31,3 +32,8 @@ PULL = Codec(PullRequest)
 COMMANDS = Codec(tuple[Command, ...])
 DIAGNOSIS = Codec(Diagnosis)
 BASIS = Codec(Basis)
+
+
+def explanation_in(diagnosis: str) -> Explanation | None:
+    """Returns the explanation in a build's stored diagnosis, or None if it has none yet."""
+    return DIAGNOSIS.load(diagnosis).explanation if diagnosis else None

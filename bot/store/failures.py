@@ -11,9 +11,9 @@ from sqlalchemy import Connection, Row, case, exists, func, select, update
 from bot.core.blame.history import JobHistory
 from bot.model.history import FailedTest, RecordedBuild, ReportedTests, Sequel, TestFailure
 from bot.store.bases import TIMED_OUT
-from bot.store.builds import OF_ITS_PULL, RUN_TIME
+from bot.store.builds import HAS_OWN_RESULT, IN_ITS_BUILD, OF_ITS_PULL, RUN_TIME
 from bot.store.database import upsert
-from bot.store.encoding import DIAGNOSIS
+from bot.store.encoding import explanation_in
 from bot.store.merge_groups import FIRST_NUMBER
 from bot.store.pulls import IS_MERGE_GROUP
 from bot.store.schema import builds, failed_tests
@@ -25,7 +25,6 @@ MOST_FAILURES_OF_A_TEST = 300
 PASSES_MATTER_FOR = 7 * 86400
 MOST_PASSES = 100
 _CHUNK = 500
-_IN_ITS_BUILD = builds.c.id == failed_tests.c.build_id
 _IS_OF_MERGE_GROUP = exists().where(OF_ITS_PULL, IS_MERGE_GROUP)
 
 
@@ -85,7 +84,7 @@ def _failed_lately(connection: Connection, build_id: int) -> list[str]:
         return []
     query = (
         select(failed_tests.c.name)
-        .join(builds, _IN_ITS_BUILD)
+        .join(builds, IN_ITS_BUILD)
         .where(builds.c.repository_id == build.repository_id, builds.c.job == build.job)
         .where(builds.c.started_at > build.started_at - PASSES_MATTER_FOR)
         .group_by(failed_tests.c.name)
@@ -100,7 +99,7 @@ def job_history(connection: Connection, repository_id: int, job: str) -> JobHist
     columns = builds.c["id", "number", "commit", "base", "base_commit", "started_at", "url"]
     query = select(*columns, *builds.c["result", "passed_tests", "bad_agent"]).where(
         *of_job,
-        builds.c.result.in_(("SUCCESS", "FAILURE", "UNSTABLE")) | TIMED_OUT,
+        HAS_OWN_RESULT | TIMED_OUT,
         (builds.c.stopped == "") | (builds.c.result == "SUCCESS"),
         builds.c.commit != "",
         builds.c.base != "",
@@ -108,10 +107,10 @@ def job_history(connection: Connection, repository_id: int, job: str) -> JobHist
     rows = connection.execute(query.order_by(builds.c.started_at.desc()).limit(MOST_BUILDS)).all()
     tests = defaultdict[int, dict[str, FailedTest]](dict)
     failed = select(*failed_tests.c["build_id", "name", "error", "touched", "retried"])
-    failed = failed.join(builds, _IN_ITS_BUILD)
+    failed = failed.join(builds, IN_ITS_BUILD)
     since = rows[-1].started_at if rows else 0
-    for build_id, name, *how in connection.execute(failed.where(*of_job, builds.c.started_at >= since)):
-        tests[build_id][name] = FailedTest(*how)
+    for test in connection.execute(failed.where(*of_job, builds.c.started_at >= since)):
+        tests[test.build_id][test.name] = FailedTest(test.error, test.touched, test.retried)
     return JobHistory(_recorded(row, tests[row.id]) for row in rows)
 
 
@@ -130,7 +129,7 @@ def branch_history(
         builds.c.diagnosis != "",
     )
     rows = connection.execute(query.order_by(builds.c.started_at.desc()).limit(MOST_BUILDS))
-    explanations = {row.id: DIAGNOSIS.load(row.diagnosis).explanation for row in rows}
+    explanations = {row.id: explanation_in(row.diagnosis) for row in rows}
     return [
         replace(build, explanation=explanations[build.id]) if build.id in explanations else build
         for build in job_history(connection, repository_id, job).builds
@@ -139,11 +138,18 @@ def branch_history(
 
 
 def _recorded(row: Row[*tuple[Any, ...]], tests: Mapping[str, FailedTest]) -> RecordedBuild:
-    build_id, number, head, base, base_commit, started_at, url, result, passed_tests, bad_agent = row
-    passed = result == "SUCCESS"
-    passes = frozenset(passed_tests.splitlines())
     return RecordedBuild(
-        build_id, number, head, base, base_commit, started_at, url, passed, tests, passes, bool(bad_agent)
+        id=row.id,
+        number=row.number,
+        head=row.commit,
+        base=row.base,
+        base_commit=row.base_commit,
+        started_at=row.started_at,
+        url=row.url,
+        passed=row.result == "SUCCESS",
+        failed_tests=tests,
+        passed_tests=frozenset(row.passed_tests.splitlines()),
+        on_bad_agent=bool(row.bad_agent),
     )
 
 
@@ -177,17 +183,17 @@ def of_tests(
     connection: Connection, repository_id: int, tests: Collection[str], since: float
 ) -> dict[str, list[TestFailure]]:
     """Returns each test's failures since then, newest first, without bad agents' and merge groups'."""
+    is_witness = failed_tests.c.flaky & (failed_tests.c.passed_url != "")  # without a pass there is no proof
+    diagnosis_of_witness = case(
+        (failed_tests.c.flaky & ~failed_tests.c.retried, builds.c.diagnosis), else_=""
+    )
     query = (
         select(
-            *builds.c["id", "number", "job", "base", "commit", "url", "started_at"],
-            RUN_TIME,
-            builds.c.agents,
-            *failed_tests.c["error", "passed_url"],
-            failed_tests.c.flaky & (failed_tests.c.passed_url != ""),  # a mark that names no pass is no proof
-            failed_tests.c.retried,
-            builds.c.result,
-            failed_tests.c.name,
-            case((failed_tests.c.flaky & ~failed_tests.c.retried, builds.c.diagnosis), else_=""),
+            *builds.c["id", "number", "job", "base", "commit", "url", "started_at", "agents", "result"],
+            *failed_tests.c["name", "error", "passed_url", "retried"],
+            RUN_TIME.label("run_time"),
+            is_witness.label("is_witness"),
+            diagnosis_of_witness.label("diagnosis"),
         )
         # The sums have SQLite start from the tests' names, and not read every build of the repository.
         .join_from(failed_tests, builds, builds.c.id == failed_tests.c.build_id + 0)
@@ -200,16 +206,33 @@ def of_tests(
     shown_beside = cache(_shown_beside)
     for start in range(0, len(names), _CHUNK):
         rows = connection.execute(query.where(failed_tests.c.name.in_(names[start : start + _CHUNK])))
-        for *facts, name, diagnosis in rows:
-            if len(found[name]) < MOST_FAILURES_OF_A_TEST:
-                facts.append(shown_beside(diagnosis))
-                found[name].append(TestFailure(*facts))
+        for row in rows:
+            if len(found[row.name]) < MOST_FAILURES_OF_A_TEST:
+                found[row.name].append(_test_failure(row, shown_beside(row.diagnosis)))
     return dict(found)
+
+
+def _test_failure(row: Row[*tuple[Any, ...]], beside: tuple[str, ...]) -> TestFailure:
+    return TestFailure(
+        build_id=row.id,
+        number=row.number,
+        job=row.job,
+        base=row.base,
+        head=row.commit,
+        url=row.url,
+        started_at=row.started_at,
+        duration=row.run_time,
+        agent=row.agents,
+        error=row.error,
+        passed_url=row.passed_url,
+        is_witness=row.is_witness,
+        was_retried=row.retried,
+        result=row.result,
+        beside=beside,
+    )
 
 
 def _shown_beside(diagnosis: str) -> tuple[str, ...]:
     """Returns the signatures and other errors in a stored diagnosis."""
-    if not diagnosis:
-        return ()
-    explanation = DIAGNOSIS.load(diagnosis).explanation
-    return (*explanation.signatures, *explanation.other_errors)
+    explanation = explanation_in(diagnosis)
+    return (*explanation.signatures, *explanation.other_errors) if explanation else ()

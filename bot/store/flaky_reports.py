@@ -11,6 +11,7 @@ from bot.model.history import TestFailure
 from bot.model.quarantine import DAY, Quarantine, identity, name_covers
 from bot.model.withholding import without_parameters
 from bot.store import failures, quarantines
+from bot.store.builds import IN_ITS_BUILD
 from bot.store.history import Flaky
 from bot.store.repositories import Project
 from bot.store.schema import builds, failed_tests
@@ -54,7 +55,7 @@ class TestReport:
 def last_failures(connection: Connection, repository_id: int) -> dict[str, float]:
     """Returns when each test last failed, in any build of the history."""
     query = select(failed_tests.c.name, func.max(builds.c.started_at).label("at"))
-    query = query.join_from(failed_tests, builds, builds.c.id == failed_tests.c.build_id)
+    query = query.join_from(failed_tests, builds, IN_ITS_BUILD)
     query = query.where(builds.c.repository_id == repository_id).group_by(failed_tests.c.name)
     return {row.name: row.at for row in connection.execute(query)}
 
@@ -144,7 +145,7 @@ def _with_agents_from_jenkins(
     connection: Connection, repository_id: int, tests: Sequence[str], since: float
 ) -> set[int]:
     """Returns the builds in which these tests failed, and whose agent Jenkins itself has named."""
-    query = select(builds.c.id).join_from(failed_tests, builds, builds.c.id == failed_tests.c.build_id)
+    query = select(builds.c.id).join_from(failed_tests, builds, IN_ITS_BUILD)
     query = query.where(builds.c.repository_id == repository_id, builds.c.started_at >= since)
     query = query.where(builds.c.agent_source == "jenkins", failed_tests.c.name.in_(tests))
     return set(connection.execute(query).scalars())

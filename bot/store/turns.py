@@ -32,6 +32,7 @@ from bot.store import (
 from bot.store.database import upsert
 from bot.store.encoding import MEMORY
 from bot.store.repositories import Project
+from bot.store.subjects import JobBuild
 from bot.text import plain
 
 
@@ -188,12 +189,10 @@ def save(connection: Connection, stored: Stored, turn: Turn) -> None:
         builds.add(connection, repository_id, number, turn.pull.base, job.name, attempt)
     for job, attempt in turn.out.lost:
         builds.add_lost(connection, repository_id, number, job.name, attempt)
-    for job, attempt in turn.out.to_diagnose:
-        key = work.Key("diagnose", repository_id, number, f"{attempt.number} {job.name}")
-        work.wake(connection, key, turn.now)
-    for job, attempt in turn.out.to_inspect:
-        key = work.Key("inspect", repository_id, number, f"{attempt.number} {job.name}")
-        work.wake(connection, key, turn.now)
+    for kind, attempts in (("diagnose", turn.out.to_diagnose), ("inspect", turn.out.to_inspect)):
+        for job, attempt in attempts:
+            build = JobBuild(job.name, attempt.number or 0)
+            work.wake(connection, work.Key(kind, repository_id, number, build.subject), turn.now)
     if turn.out.quarantines:
         quarantines.put(connection, repository_id, turn.out.quarantines, turn.now, with_comments=True)
     pull = (repository_id, number)

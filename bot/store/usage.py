@@ -6,7 +6,7 @@ from statistics import median
 
 from sqlalchemy import Connection, func, select
 
-from bot.store.builds import IS_OF_PULL, RUN_TIME
+from bot.store.builds import HAS_OWN_RESULT, IS_OF_PULL, OF_ITS_PULL, RUN_TIME
 from bot.store.reports import Names
 from bot.store.schema import builds, events, pulls
 
@@ -33,10 +33,9 @@ class Saving:
 
 def costs(connection: Connection, names: Names, since: float) -> list[Cost]:
     """Returns the hours that each build ran since then. A merge group's builds count for its pull request."""
-    its_pull = (pulls.c.repository_id == builds.c.repository_id) & (pulls.c.number == builds.c.number)
     query = (
         select(*builds.c["repository_id", "number", "job", "origin"], _SECONDS, pulls.c.queued_pull)
-        .select_from(builds.outerjoin(pulls, its_pull))
+        .select_from(builds.outerjoin(pulls, OF_ITS_PULL))
         .where(builds.c.repository_id.in_(names), builds.c.started_at >= since, IS_OF_PULL)
     )
     return [
@@ -60,12 +59,14 @@ def savings(connection: Connection, names: Names, since: float) -> dict[str, Sav
     spared = defaultdict[str, list[float]](list)
     counts = Counter[tuple[str, int, str]]()
     columns = events.c["kind", "case", "repository_id", "job"]
-    noted = (
+    logged = (
         events.c.kind.in_(("spared", "not spared")),
         events.c.at >= since,
         events.c.repository_id.in_(names),
     )
-    for row in connection.execute(select(*columns, func.count().label("n")).where(*noted).group_by(*columns)):
+    for row in connection.execute(
+        select(*columns, func.count().label("n")).where(*logged).group_by(*columns)
+    ):
         counts[row.case, row.repository_id, row.job] += row.n if row.kind == "spared" else -row.n
     for (cause, repository_id, job), count in counts.items():
         spared[cause] += [usual.get((repository_id, job), 0)] * count
@@ -81,7 +82,7 @@ def savings(connection: Connection, names: Names, since: float) -> dict[str, Sav
 def _usual_seconds(connection: Connection, names: Names) -> dict[tuple[int, str], float]:
     """Returns the median run time of each job's builds that ran to a result of their own."""
     query = select(*builds.c["repository_id", "job"], _SECONDS).where(
-        IS_OF_PULL, builds.c.repository_id.in_(names), builds.c.result.in_(("SUCCESS", "FAILURE", "UNSTABLE"))
+        IS_OF_PULL, builds.c.repository_id.in_(names), HAS_OWN_RESULT
     )
     durations = defaultdict(list)
     for row in connection.execute(query):

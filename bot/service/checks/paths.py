@@ -37,11 +37,11 @@ class Paths(ComputedCheck[Skips]):
 
 def skips(jobs: Iterable[Job], changes: Changes) -> Skips:
     """Returns the reason for each job that is skipped. A list that is cut short, or empty, skips nothing."""
-    paths = {path for file in changes.files for path in (file.path, file.old_path) if path}
+    paths = {path for file in changes.files for path in file.paths}
     if not paths or changes.truncated:
         return Skips({})
     moved = [file for file in changes.files if file.maybe_submodule]
-    submodules = {path for file in moved for path in (file.path, file.old_path) if path}
+    submodules = {path for file in moved for path in file.paths}
     reasons = {job.name: _reason_to_skip(job, paths, submodules) for job in jobs}
     return Skips({name: reason for name, reason in reasons.items() if reason})
 

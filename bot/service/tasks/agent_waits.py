@@ -5,24 +5,25 @@ from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from bot.jenkins.shapes import Queue
+from bot.jenkins.shapes import BusyExecutor, Queue
 from bot.service.runtime.context import Bot
 from bot.service.tasks.blame import base_builds
 from bot.settings.jobpaths import branch_path
-from bot.store import builds, notes
+from bot.store import bases, notes
+from bot.store.bases import JobBranch
 from bot.store.repositories import Project
 
 AT_WORK = "builds that work while they wait"
 
 
-def record_builds_at_work(connection: Connection, queue: Queue, busy: Iterable[tuple[str, str, int]]) -> None:
-    """Remembers the builds that wait for an agent in one parallel branch, and hold one in another."""
-    holding = {(path.lower(), number) for _, path, number in busy}
-    notes.write(connection, AT_WORK, sorted(holding & queue.agent_waits.keys()))
+def record_builds_at_work(connection: Connection, queue: Queue, busy: Iterable[BusyExecutor]) -> None:
+    """Remembers the builds that wait for an agent in one parallel branch, and have one in another."""
+    with_an_agent = {(executor.path.lower(), executor.build) for executor in busy}
+    notes.write(connection, AT_WORK, sorted(with_an_agent & queue.agent_waits.keys()))
 
 
 def with_builds_at_work(bot: Bot, queue: Queue) -> Queue:
-    """Returns the queue in which those builds are not idle, since their time is run time."""
+    """Returns the queue, in which a build that works while it waits is not idle. Its time is run time."""
     if not queue.agent_waits:
         return queue
     with bot.database.read() as connection:
@@ -40,12 +41,12 @@ def count_waits_of_bases(bot: Bot, projects: Sequence[Project], queue: Queue) ->
     if not idle:
         return
     with bot.database.read() as connection:
-        lines = {
-            branch_path(job, branch).lower(): (project.id, job.pipeline, branch)
+        by_path = {
+            branch_path(job, branch).lower(): JobBranch(project.id, job.pipeline, branch)
             for project in projects
             for branch, job in base_builds.watched(connection, project)
         }
     for path, number in idle:
-        if path in lines:
+        if path in by_path:
             with bot.database.write() as connection:
-                builds.add_wait_of_base(connection, *lines[path], number, bot.settings.watchdog.interval)
+                bases.add_wait(connection, by_path[path], number, bot.settings.watchdog.interval)

@@ -24,28 +24,30 @@ from bot.settings.jobpaths import branch_path, job_path
 from bot.settings.schema import Job
 from bot.store import builds, incidents, pulls, quarantines, turns, work
 from bot.store.repositories import Project
+from bot.store.subjects import JobBuild
 from bot.store.work import Key, Lease, Priority
 from bot.text import duration
 
 MOST_TRIES = 5  # where a service answers with an error; an outage of Jenkins and a rate limit are waited out
 MOST_FILES_READ = 30
 LARGEST_FILE = 2 << 20
-_MAY_HOLD_TESTS = re.compile(r"test|spec|\.(?:rs|zig|d|t)$", re.IGNORECASE)  # some stand beside the code
+_MAY_HAVE_TESTS = re.compile(r"test|spec|\.(?:rs|zig|d|t)$", re.IGNORECASE)  # some stand beside the code
 
 
 def inspect_build(bot: Bot, lease: Lease) -> None:
     """Stores whether a build is complete and its failed tests are untouched, and wakes its pull request."""
-    _, repository_id, number, subject = lease.key
-    build_number, _, name = subject.partition(" ")
+    repository_id = lease.key.repository_id
+    number = lease.key.number
+    name, build_number = JobBuild.from_subject(lease.key.subject)
     project = bot.project(repository_id, number)
     with bot.database.read() as connection:
         memory = pulls.memory_of(connection, repository_id, number)
         known = quarantines.inspections_of(connection, repository_id, number)
-    attempts = [each for each in memory.job(name).attempts if each.number == int(build_number)]
+    attempts = [each for each in memory.job(name).attempts if each.number == build_number]
     if project is None or (job := project.config.jobs.get(name)) is None or not attempts:
         return
     attempt = attempts[-1]
-    build = (name, int(build_number), attempt.started_at)
+    build = (name, build_number, attempt.started_at)
     if build in known or memory.pull is None or memory.pull.head != attempt.commit or attempt.void:
         return
     try:
@@ -90,10 +92,10 @@ def _changes_a_file_of(source: RangeSource, tests: Sequence[str]) -> bool | None
     Many runners do not name a test's file, so the changed files of tests are also searched for its name.
     """
     changes = source.changes()
-    paths = {path for file in changes.files for path in (file.path, file.old_path) if path}
+    paths = {path for file in changes.files for path in file.paths}
     if touched_tests(tests, paths):
         return True
-    candidates = [each for each in changes.files if _MAY_HOLD_TESTS.search(each.path)]
+    candidates = [each for each in changes.files if _MAY_HAVE_TESTS.search(each.path)]
     candidates = [each for each in candidates if each.status != "removed"]
     if changes.truncated or not paths or len(candidates) > MOST_FILES_READ:
         return None

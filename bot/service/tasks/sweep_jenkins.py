@@ -20,6 +20,7 @@ from bot.settings.jobpaths import job_path, watched_jobs
 from bot.settings.schema import Job
 from bot.store import incidents, merge_groups, notes, pulls, work
 from bot.store.repositories import Project
+from bot.store.subjects import BaseJob
 from bot.store.work import Key, Lease, TryLater
 
 OUTAGE = "Jenkins outage"
@@ -86,8 +87,10 @@ def _with_new_jobs(bot: Bot, projects: list[Project]) -> set[Key]:
         with bot.database.read() as connection:
             waiting = pulls.missing_jobs(connection, project.id)
         for number, name in waiting:
-            job = project.config.jobs.get(name)
-            if job and job_path(job, number).lower() in bot.readings.last_listing(job)[1].buildable:
+            if (job := project.config.jobs.get(name)) is None:
+                continue
+            _, listing = bot.readings.last_listing(job)
+            if job_path(job, number).lower() in listing.buildable:
                 due.add(Key("pull", project.id, number))
     return due
 
@@ -101,14 +104,17 @@ def _moved_bases(bot: Bot, projects: list[Project], marks: _Marks) -> set[Key]:
             watched = base_builds.watched(connection, project) if project.id else []
         for branch, job in watched:
             read_at, listing = bot.readings.last_listing(job)
-            name = f"{project.id} {branch} {job.name}"
+            name = f"{project.id} {BaseJob(branch, job.name).subject}"
             build = listing.branches.get(branch)
             if build:
                 marks.branches[name] = f"{job.pipeline} {build.number} {build.started_at} {build.building}"
             elif name in earlier and not read_at:
                 marks.branches[name] = earlier[name]
-    changed = (name.split(" ", 2) for name, _ in earlier.items() ^ marks.branches.items())
-    return {base_builds.key(int(repository_id), branch, job) for repository_id, branch, job in changed}
+    due = set()
+    for name, _ in earlier.items() ^ marks.branches.items():
+        repository_id, _, subject = name.partition(" ")
+        due.add(base_builds.key(int(repository_id), *BaseJob.from_subject(subject)))
+    return due
 
 
 def cutoff_key(project: Project, job: Job) -> str:

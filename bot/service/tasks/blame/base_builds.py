@@ -16,10 +16,11 @@ from bot.service.runtime.context import Bot
 from bot.service.tasks.blame.explaining import explain_build, take_spare_read
 from bot.settings.jobpaths import branch_path
 from bot.settings.schema import Job
-from bot.store import agents, bases, breakages, builds, failures, pulls, schema, work
+from bot.store import agents, bases, breakages, builds, failures, pulls, work
 from bot.store.bases import JobBranch
 from bot.store.database import lock
 from bot.store.repositories import Project
+from bot.store.subjects import BaseJob
 from bot.store.work import Key, Lease
 from bot.triage.evidence import reported_errors
 from bot.triage.quoting import Quoter
@@ -29,13 +30,23 @@ POLL_EVERY_INTERVALS = 2
 
 def key(repository_id: int, branch: str, job: str) -> Key:
     """Returns the key of the work that watches this job on this base branch."""
-    return Key("base", repository_id, subject=f"{branch} {job}")  # no branch has a space in its name
+    return Key("base", repository_id, subject=BaseJob(branch, job).subject)
 
 
 def watched(connection: Connection, project: Project) -> list[tuple[str, Job]]:
     """Returns the branches and jobs to watch: on the default branch, and on each open pull request's base."""
     branches = {project.default_branch, *pulls.base_branches(connection, project.id)} - {""}
-    return [(b, job) for b in sorted(branches) for job in project.config.jobs_for(b) if job.type != "plain"]
+    return [
+        (branch, job)
+        for branch in sorted(branches)
+        for job in project.config.jobs_for(branch)
+        if job.type != "plain"
+    ]
+
+
+def watched_on(connection: Connection, project: Project, branch: str) -> dict[str, Job]:
+    """Returns the jobs to watch on this branch, by name."""
+    return {job.name: job for base, job in watched(connection, project) if base == branch}
 
 
 def watch_base(bot: Bot, lease: Lease) -> float | None:
@@ -43,14 +54,12 @@ def watch_base(bot: Bot, lease: Lease) -> float | None:
 
     The sweep of Jenkins wakes it when the newest build changes, so only older ones have to be polled.
     """
-    branch, _, name = lease.key.subject.partition(" ")
+    branch, name = BaseJob.from_subject(lease.key.subject)
     if (project := bot.project(lease.key.repository_id)) is None:
         return None
     with bot.database.read() as connection:
-        job = next((job for b, job in watched(connection, project) if (b, job.name) == (branch, name)), None)
-        failed = builds.open_failures(
-            connection, project.id, schema.builds.c.job == name, schema.builds.c.base == branch
-        )
+        job = watched_on(connection, project, branch).get(name)
+        failed = builds.open_failures_against(connection, project.id, branch, [name])
     if job is None:
         with bot.database.write() as connection:
             breakages.ask_to_follow(connection, project.id, branch, bot.now())
@@ -71,7 +80,8 @@ def watch_base(bot: Bot, lease: Lease) -> float | None:
             _explain(bot, lease, job, branch, build)
     with bot.database.write() as connection:
         breakages.ask_to_follow(connection, project.id, branch, bot.now())
-    if unread or instructive or any(not build.result for build in history[:-1]):
+    has_older_running_build = any(not build.result for build in history[:-1])
+    if unread or instructive or has_older_running_build:
         return bot.now() + POLL_EVERY_INTERVALS * bot.settings.watchdog.interval
     return None
 
@@ -79,17 +89,20 @@ def watch_base(bot: Bot, lease: Lease) -> float | None:
 def read_builds(
     bot: Bot, lease: Lease, project: Project, job: Job, branch: str, merged: Sequence[tuple[str, float]]
 ) -> History:
-    """Stores a branch's builds, explains the red ones needed, wakes blame and returns the history."""
-    line = JobBranch(lease.key.repository_id, job.pipeline, branch)
+    """Stores a branch's builds, explains the red ones that are needed, and returns the history.
+
+    `merged` has the base commit and the start of each failed build that is to be compared with them.
+    """
+    job_branch = JobBranch(lease.key.repository_id, job.pipeline, branch)
     listed = logs.branch_builds(bot.jenkins, branch_path(job, branch))
     with bot.database.write() as connection:
         work.lock_several(connection)
         lock(connection, "base builds")
-        if news := bases.record(connection, line, job.name, listed, bot.now()):
-            builds.ask_to_learn(connection, line.repository_id, job.name, bot.now())
-            builds.ask_to_judge_again(connection, line.repository_id, bot.now())
+        if news := bases.record(connection, job_branch, job.name, listed, bot.now()):
+            builds.ask_to_learn(connection, lease.key.repository_id, job.name, bot.now())
+            builds.ask_to_judge_again(connection, lease.key.repository_id, bot.now())
             _compare_again(bot, connection, project, job, news)
-        history: History = bases.history(connection, line)
+        history: History = bases.history(connection, job_branch)
     while wanted := to_explain(history, merged):
         history = _explain(bot, lease, job, branch, wanted[0])
     return history
@@ -98,9 +111,8 @@ def read_builds(
 def _compare_again(bot: Bot, connection: Connection, project: Project, job: Job, commits: set[str]) -> None:
     """Wakes the archive checks of pull requests that merged these commits, whose builds have news."""
     jobs = list(project.config.jobs.values())
-    if names := [
-        each.name for each in CHECKS if isinstance(each, ArchiveCheck) and job.name in each.needs(jobs)
-    ]:
+    names = [each.name for each in CHECKS if isinstance(each, ArchiveCheck) and job.name in each.needs(jobs)]
+    if names:
         numbers = builds.pulls_merged_with(connection, project.id, job.name, commits)
         keys = [Key(name, project.id, number) for name in names for number in numbers]
         work.wake_all(connection, keys, bot.now())
@@ -108,29 +120,31 @@ def _compare_again(bot: Bot, connection: Connection, project: Project, job: Job,
 
 def _explain(bot: Bot, lease: Lease, job: Job, branch: str, build: BaseBuild) -> History:
     """Stores why a base build failed, has failures judged again, and returns the branch's history."""
-    line = JobBranch(lease.key.repository_id, job.pipeline, branch)
+    job_branch = JobBranch(lease.key.repository_id, job.pipeline, branch)
     explanation, _, reported = explain_build(bot, lease, job, branch, branch_path(job, branch), build.number)
-    _look_up_earlier_passes(bot, line, branch_path(job, branch), build, explanation.tests)
+    _look_up_earlier_passes(bot, job_branch, branch_path(job, branch), build, explanation.tests)
     with bot.database.write() as connection:
         work.lock_several(connection)
         builds.store_diagnosis(connection, build.id, Diagnosis(explanation))
         agents.place(connection, build.id, Placement((explanation.agent,) if explanation.agent else (), ""))
         touched = () if explanation.cause == "test" else None  # beside a graver failure, no test is a witness
         failures.add_tests(connection, build.id, explanation, reported, touched)
-        builds.ask_to_learn(connection, line.repository_id, job.name, bot.now())
-        builds.ask_to_judge_again(connection, line.repository_id, bot.now())
-        return bases.history(connection, line)
+        builds.ask_to_learn(connection, lease.key.repository_id, job.name, bot.now())
+        builds.ask_to_judge_again(connection, lease.key.repository_id, bot.now())
+        return bases.history(connection, job_branch)
 
 
 def _look_up_earlier_passes(
-    bot: Bot, line: JobBranch, path: str, build: BaseBuild, tests: Sequence[str]
+    bot: Bot, job_branch: JobBranch, path: str, build: BaseBuild, tests: Sequence[str]
 ) -> None:
     """Stores which newly failing tests had passed in the red build before, so that their range begins there.
 
     When that build was read, only the passes of tests that had already failed were kept.
     """
     with bot.database.read() as connection:
-        earlier = [each for each in bases.history(connection, line) if each.started_at < build.started_at]
+        earlier = [
+            each for each in bases.history(connection, job_branch) if each.started_at < build.started_at
+        ]
     before = next((each for each in reversed(earlier) if each.tells_about_commit), None)
     if before is None or before.explanation is None or not failures.has_reliable_passes(before.explanation):
         return

@@ -14,25 +14,26 @@ from bot.model.breakages import BranchCommit, Comparison
 class BranchReader:
     """Reads one base branch. Where GitHub refuses, the answer is unknown.
 
-    Any other error is raised, unless the reader is to go on regardless, so that an alert is not held up.
+    Any other error is raised, unless it `tolerates_errors`, so that an alert is delayed no longer.
     """
 
     def __init__(
-        self, repository: GitHubRepository, branch: str, known: Iterable[Comparison], goes_on: bool
+        self, repository: GitHubRepository, branch: str, known: Iterable[Comparison], tolerates_errors: bool
     ) -> None:
         self._repository = repository
         self._branch = branch
         self._known = {(each.old, each.new): each for each in known}
-        self._goes_on = goes_on
-        self.used: dict[tuple[str, str], Comparison] = {}
-        self.has_failed = False  # it went on after an error, and has asked nothing since
+        self._tolerates_errors = tolerates_errors
+        self.used: dict[tuple[str, str], Comparison] = {}  # the comparisons that were asked for
+        self.has_failed = False  # it has tolerated an error, and asks for no more pull requests or paths
 
     @contextmanager
     def _asking(self) -> Iterator[None]:
+        """Ends the block quietly if GitHub refuses, or if it fails and errors are tolerated."""
         try:
             yield
         except GitHubError as error:
-            if not (error.is_refusal or self._goes_on):
+            if not (error.is_refusal or self._tolerates_errors):
                 raise
             self.has_failed = not error.is_refusal
 
@@ -49,12 +50,8 @@ class BranchReader:
         found = list(commits)
         with self._asking():
             for place, commit in enumerate(commits):
-                if (
-                    commit.commit in wanted
-                    and commit.pull is None
-                    and commit.is_listed
-                    and not self.has_failed
-                ):
+                is_unknown = commit.pull is None and commit.is_listed
+                if is_unknown and commit.commit in wanted and not self.has_failed:
                     found[place] = with_pull(self._repository, self._branch, commit)
         return found
 
@@ -72,5 +69,5 @@ class BranchReader:
     def _compare(self, old: str, new: str) -> tuple[str, ...] | None:
         with self._asking():
             if (files := RangeSource(self._repository, old, new).listed_files()) is not None:
-                return tuple(path for file in files for path in (file.path, file.old_path) if path)
+                return tuple(path for file in files for path in file.paths)
         return None

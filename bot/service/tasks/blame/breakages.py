@@ -1,43 +1,34 @@
-"""Following what is broken on one base branch, and telling operators, the culprit and those held up."""
+"""Following what is broken on one base branch, and waking the pull requests that a change concerns."""
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 from sqlalchemy import Connection
 
-from bot.core.blame.breakage_news import breakage_news, caused_by, follow_namings
 from bot.core.blame.breakages import follow_failures
 from bot.core.blame.flakes import WITNESS_COUNTS_FOR
 from bot.core.blame.line import Line
-from bot.core.blame.parts import parts
 from bot.core.blame.ranges import JobEvidence
 from bot.core.quarantine import in_force
-from bot.core.render import breakages as wording
-from bot.model.breakages import BaseFailure, BranchCommit, Naming
-from bot.model.comments import CULPRIT, CULPRIT_CLEARED
+from bot.model.breakages import BaseFailure, BranchCommit
 from bot.model.diagnosis import BaseBuild
-from bot.model.orders import Event
 from bot.service.runtime.context import Bot
-from bot.service.tasks.blame.base_builds import watched
+from bot.service.tasks.blame.announcing import announce_news
+from bot.service.tasks.blame.base_builds import watched_on
 from bot.service.tasks.blame.branch_reader import BranchReader
 from bot.service.tasks.blame.explaining import MOST_TRIES
 from bot.store import (
     agents,
-    announcements,
     bases,
     breakages,
     builds,
     freezes,
-    incidents,
     notes,
     quarantines,
-    schema,
-    turns,
     work,
 )
 from bot.store.bases import JobBranch
 from bot.store.breakages import FollowedBranch
-from bot.store.encoding import DIAGNOSIS
 from bot.store.failures import branch_history, of_tests
 from bot.store.repositories import Project
 from bot.store.work import Key, Lease
@@ -49,6 +40,7 @@ UNWATCHED_KEPT_FOR = 30 * 86400  # after its last red build, if no pull request 
 EXPLAINED_BEFORE = 2 * 86400  # how long before the branch's last pass a pull request's failure may matter
 
 Failures = Sequence[BaseFailure]
+Histories = dict[str, list[BaseBuild]]  # each job's builds of the branch
 
 
 def follow_breakages(bot: Bot, lease: Lease) -> float | None:
@@ -58,9 +50,8 @@ def follow_breakages(bot: Bot, lease: Lease) -> float | None:
         return None
     with bot.database.read() as connection:
         histories = {
-            job.name: bases.history(connection, JobBranch(project.id, job.pipeline, branch))
-            for name, job in watched(connection, project)
-            if name == branch
+            name: bases.history(connection, JobBranch(project.id, job.pipeline, branch))
+            for name, job in watched_on(connection, project, branch).items()
         }
         stored = breakages.load(connection, project.id, branch)
         tip = notes.read(connection, notes.branch_tip(project.id, branch))
@@ -70,26 +61,37 @@ def follow_breakages(bot: Bot, lease: Lease) -> float | None:
     if not any(histories.values()):
         return _forget(bot, project, branch, stored) if stored else None
 
-    reader = BranchReader(bot.repository(project), branch, old.comparisons, lease.failures >= MOST_TRIES)
-    commits = old.commits
-    if not commits or commits[-1].commit != tip or not commits[-1].is_listed:
-        built = sorted((build.started_at, build.commit) for each in histories.values() for build in each)
-        commits = reader.commits(commits, [commit for _, commit in built if commit])
-    commits = reader.with_pulls(commits, {each.commit for each in commits[-MOST_RECENT:]})
+    has_tried_enough = lease.failures >= MOST_TRIES
+    reader = BranchReader(bot.repository(project), branch, old.comparisons, tolerates_errors=has_tried_enough)
+    commits = _read_commits(reader, old.commits, tip, histories)
     found = follow_failures(known, jobs, Line(commits), reader.changed_paths, bot.now())
-    if (completed := reader.with_pulls(commits, _in_ranges(found, commits))) != commits:
-        commits = completed
+    # Only now is it known which older commits are suspects.
+    with_pulls = reader.with_pulls(commits, _in_ranges(found, commits))
+    if with_pulls != commits:
+        commits = with_pulls
         found = follow_failures(known, jobs, Line(commits), reader.changed_paths, bot.now())
 
     new = replace(old, commits=commits, failures=found, comparisons=list(reader.used.values()))
     with bot.database.write() as connection:
         work.lock_several(connection)
         work.renew_lease(connection, lease, bot.now())
-        new = _tell(connection, project, branch, new, bot.now())
+        new = announce_news(connection, project, branch, new, bot.now())
         if new != stored:
             breakages.save(connection, project.id, branch, new)
         _wake_concerned(connection, project, branch, old.failures, found, bot.now())
     return bot.now() + bot.settings.watchdog.interval if reader.has_failed else None
+
+
+def _read_commits(
+    reader: BranchReader, known: list[BranchCommit], tip: str | None, histories: Histories
+) -> list[BranchCommit]:
+    """Returns the branch's commits up to its tip, the recent ones with their pull requests."""
+    commits = known
+    is_up_to_date = bool(known) and known[-1].commit == tip and known[-1].is_listed
+    if not is_up_to_date:
+        built = sorted((build.started_at, build.commit) for each in histories.values() for build in each)
+        commits = reader.commits(known, [commit for _, commit in built if commit])
+    return reader.with_pulls(commits, {each.commit for each in commits[-MOST_RECENT:]})
 
 
 def _forget(bot: Bot, project: Project, branch: str, stored: FollowedBranch) -> float | None:
@@ -109,12 +111,7 @@ def _forget(bot: Bot, project: Project, branch: str, stored: FollowedBranch) -> 
 
 
 def _evidence(
-    connection: Connection,
-    project: Project,
-    branch: str,
-    histories: dict[str, list[BaseBuild]],
-    known: Failures,
-    now: float,
+    connection: Connection, project: Project, branch: str, histories: Histories, known: Failures, now: float
 ) -> list[JobEvidence]:
     """Reads the history of each job that is red on the branch, or has a failure that is not settled."""
     found = []
@@ -122,25 +119,40 @@ def _evidence(
         last_pass = max((build.started_at for build in history if build.passed), default=0)
         starts = [build.started_at for build in history if build.failed and build.started_at > last_pass]
         starts += [each.failed[0].started_at for each in known if each.job == job and not each.is_settled]
-        if not starts:
-            continue
-        before = [build.started_at for build in history if build.passed and build.started_at < min(starts)]
-        since = max(before, default=0) - EXPLAINED_BEFORE
-        recorded = branch_history(connection, project.id, job, branch, since)
-        tests = {
-            name
-            for build in history
-            if build.explanation and build.started_at >= min(starts)
-            for name in build.explanation.tests
-        }
-        past = of_tests(connection, project.id, tests, now - WITNESS_COUNTS_FOR)
-        witnesses = {name: [each for each in failures if each.is_witness] for name, failures in past.items()}
-        recent = sum(build.started_at >= now - WITNESS_COUNTS_FOR for build in recorded)
-        has_several = len(agents.used_by(connection, project.id, job, now - WITNESS_COUNTS_FOR)) > 1
-        decisions = in_force(quarantines.load(connection, project.id), project.config, now)
-        quarantined = frozenset(name for name in tests if any(each.covers(name) for each in decisions))
-        found.append(JobEvidence(job, recorded, witnesses, recent, has_several, quarantined))
+        if starts:
+            found.append(
+                _job_evidence(connection, project, branch, job, history, red_since=min(starts), now=now)
+            )
     return found
+
+
+def _job_evidence(
+    connection: Connection,
+    project: Project,
+    branch: str,
+    job: str,
+    history: Sequence[BaseBuild],
+    *,
+    red_since: float,
+    now: float,
+) -> JobEvidence:
+    """Reads one job's builds, and what is known of the tests that have failed since it turned red."""
+    passes = [build.started_at for build in history if build.passed and build.started_at < red_since]
+    recorded = branch_history(connection, project.id, job, branch, max(passes, default=0) - EXPLAINED_BEFORE)
+    tests = {
+        name
+        for build in history
+        if build.explanation and build.started_at >= red_since
+        for name in build.explanation.tests
+    }
+    lately = now - WITNESS_COUNTS_FOR
+    past = of_tests(connection, project.id, tests, lately)
+    witnesses = {name: [each for each in failures if each.is_witness] for name, failures in past.items()}
+    recent_builds = sum(build.started_at >= lately for build in recorded)
+    has_several_agents = len(agents.used_by(connection, project.id, job, lately)) > 1
+    active = in_force(quarantines.load(connection, project.id), project.config, now)
+    quarantined = frozenset(name for name in tests if any(each.covers(name) for each in active))
+    return JobEvidence(job, recorded, witnesses, recent_builds, has_several_agents, quarantined)
 
 
 def _in_ranges(failures: Failures, commits: Sequence[BranchCommit]) -> set[str]:
@@ -148,67 +160,6 @@ def _in_ranges(failures: Failures, commits: Sequence[BranchCommit]) -> set[str]:
     line = Line(commits)
     ranges = (line.between(each.last_good, each.first_bad) for each in failures if each.breaks_branch)
     return {each.commit for between in ranges for each in between[-MOST_IN_A_RANGE:]}
-
-
-def _tell(
-    connection: Connection, project: Project, branch: str, followed: FollowedBranch, now: float
-) -> FollowedBranch:
-    """Queues the alerts and comments that are due, and returns the branch with those marked as told."""
-    where = f"{branch} of {project.full_name}"
-    news = breakage_news(followed.failures, Line(followed.commits))
-    remaining = len({each.name for each in news.failures if each.breaks_branch})
-    alerts = [wording.repaired_alert(where, group, remaining) for group in news.repaired]
-    for group in news.broken:
-        alerts.append(wording.broken_alert(where, group, _held_up(connection, project, branch, group)))
-    just_announced = {group[0].breakage for group in news.broken}
-    before = {naming.suspect.label: naming for naming in followed.namings}
-    since = max(followed.since, project.installation.since)
-    namings = []
-    for naming in follow_namings(followed.namings, news.failures):
-        earlier = before.get(naming.suspect.label)
-        caused = caused_by(naming.suspect, news.failures)
-        if earlier is None and naming.breakage not in just_announced:
-            alerts.append(wording.culprit_alert(where, naming.suspect, caused))
-        if earlier and naming.is_cleared and not earlier.is_cleared:
-            alerts.append(wording.cleared_alert(where, naming.suspect))
-            if naming.has_comment:
-                _comment(connection, project, naming, wording.cleared_comment(branch), now)
-        if project.config.notify_culprit and _is_owed_a_comment(naming, caused, since):
-            text = wording.culprit_comment(branch, naming.suspect, caused, project.config.quote_logs)
-            _comment(connection, project, naming, text, now)
-            naming = replace(naming, has_comment=True)
-        namings.append(naming)
-    for text in alerts:
-        incidents.alert(connection, text, now, project.id)
-    return replace(followed, failures=list(news.failures), namings=namings)
-
-
-def _is_owed_a_comment(naming: Naming, caused: Failures, followed_since: float) -> bool:
-    """Whether a culprit is owed a comment. Builds from before an upgrade or in shadow mode cause none."""
-    if naming.has_comment or naming.is_cleared or not naming.suspect.pull:
-        return False
-    return any(probe.started_at >= followed_since for each in caused if each.is_open for probe in each.failed)
-
-
-def _comment(connection: Connection, project: Project, naming: Naming, text: str, now: float) -> None:
-    """Queues the culprit's one comment, or its correction, and logs that."""
-    number = naming.suspect.pull
-    event = "Cleared of breaking its base" if naming.is_cleared else "Named as having broken its base"
-    turns.add_events(connection, project.id, number, [Event("culprit", event)], now)
-    key = CULPRIT_CLEARED if naming.is_cleared else CULPRIT
-    announcements.add(connection, project.id, number, key, text, now)
-
-
-def _held_up(connection: Connection, project: Project, branch: str, failures: Failures) -> int:
-    """Counts the open pull requests whose status shows one of these failures."""
-    names = {(each.job, each.name) for each in failures}
-    in_jobs = schema.builds.c.job.in_({each.job for each in failures})
-    numbers = set()
-    for row in builds.open_failures(connection, project.id, schema.builds.c.base == branch, in_jobs):
-        shown = parts(DIAGNOSIS.load(row.diagnosis).explanation) if row.diagnosis else ()
-        if any((row.job, name) in names for name in shown):
-            numbers.add(row.number)
-    return len(numbers)
 
 
 def _wake_concerned(
@@ -226,8 +177,9 @@ def _wake_concerned(
         builds.ask_to_judge_again(connection, project.id, now)
     if project.config.freeze_on_broken_base and freezing(old) != freezing(new):
         work.wake(connection, freezes.key(project.id, branch), now)
-    if not (jobs := {job for job, _, _ in broken(old) ^ broken(new)}):
+    changed_jobs = {job for job, _, _ in broken(old) ^ broken(new)}
+    if not changed_jobs:
         return
-    red = (schema.builds.c.base == branch, schema.builds.c.job.in_(jobs))
-    numbers = sorted({row.number for row in builds.open_failures(connection, project.id, *red)})
+    red_builds = builds.open_failures_against(connection, project.id, branch, changed_jobs)
+    numbers = sorted({row.number for row in red_builds})
     work.wake_all(connection, [Key("pull", project.id, number) for number in numbers], now)

@@ -18,6 +18,7 @@ from bot.service.tasks.blame.judging import judge_one
 from bot.settings.jobpaths import job_path
 from bot.store import agents, breakages, builds, failures, pulls, work
 from bot.store.repositories import Project
+from bot.store.subjects import JobBuild
 from bot.store.work import Key, Lease, Priority, TryLater
 
 
@@ -26,11 +27,12 @@ def diagnose(bot: Bot, lease: Lease) -> None:
 
     It stores no diagnosis before it has judged, so the first status is right and no retry starts too soon.
     """
-    _, repository_id, number, subject = lease.key
-    build_number, _, name = subject.partition(" ")
+    repository_id = lease.key.repository_id
+    number = lease.key.number
+    name, build_number = JobBuild.from_subject(lease.key.subject)
     project = bot.project(repository_id, number)
     with bot.database.read() as connection:
-        row = builds.find(connection, repository_id, number, name, int(build_number))
+        row = builds.find(connection, repository_id, number, name, build_number)
     if project is None or row is None or (job := project.config.jobs.get(name)) is None:
         return
     has_base = job.type != "plain" and bool(row.base)
@@ -79,5 +81,5 @@ def _changed_paths(bot: Bot, project: Project, build: Row[Any]) -> set[str] | No
         return None
     with suppress(GitHubError):
         if not (changes := PullSource(bot.repository(project), pull).changes()).truncated:
-            return {path for file in changes.files for path in (file.path, file.old_path) if path}
+            return {path for file in changes.files for path in file.paths}
     return None

@@ -58,7 +58,7 @@ def judge_again(bot: Bot, lease: Lease) -> float | None:
             builds.store_diagnosis(connection, row.id, diagnosis)
         for number in sorted({row.number for row, _ in changed if row.is_current}):
             work.wake(connection, Key("pull", project.id, number), now)
-        fresh = [failure for failure in judged if failure[0].seen_at > now - WINDOW]
+        fresh = [(row, diagnosis) for row, diagnosis in judged if row.seen_at > now - WINDOW]
         return now + CHECK_EVERY if _follow_outbreaks(connection, project, fresh, now) else None
 
 
@@ -75,7 +75,8 @@ def judge_one(connection: Connection, project: Project, build_id: int, diagnosis
     others = [
         (row, DIAGNOSIS.load(row.diagnosis)) for row in builds.failures(connection, project.id, *around)
     ]
-    return _judge(connection, project, [(found[0], diagnosis)], others)[0][1]
+    [(_, judged)] = _judge(connection, project, [(found[0], diagnosis)], others)
+    return judged
 
 
 def _news(diagnosis: Diagnosis) -> object:
@@ -117,17 +118,26 @@ def _judge(
                 explanation, row.base_commit, row.started_at, builds_of_base, broken, line
             )
         agent = known_agents.get(row.bad_agent)
-        facts = (row.id, row.number, row.job, row.base, row.commit, row.url, row.started_at)
-        ours = TestFailure(*facts, result=row.result)
+        ours = TestFailure(
+            build_id=row.id,
+            number=row.number,
+            job=row.job,
+            base=row.base,
+            head=row.commit,
+            url=row.url,
+            started_at=row.started_at,
+            result=row.result,
+        )
         flaky = flaky_tests(explanation, ours, past, partial(history_of_job, row.job))
+        bad_agent = None
+        if agent and not base.is_whole:
+            bad_agent = BadAgent(agent.name, agent.state in agents.IN_USE)
         return replace(
             diagnosis,
             base=base,
             flaky=flaky,
             only_flakes=diagnosis.touched == () and are_only_flakes(explanation, flaky, past),
-            bad_agent=BadAgent(agent.name, agent.state in agents.IN_USE)
-            if agent and not base.is_whole
-            else None,
+            bad_agent=bad_agent,
         )
 
     judged = [(row, alone(row, diagnosis)) for row, diagnosis in failures]
