@@ -1,6 +1,6 @@
 """The stages of a turn, in order. None does I/O: the same turn always gives the same decisions."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -16,16 +16,16 @@ from bot.core.render.comments import CommentEdit, comment_edits
 from bot.core.render.concerns import Results, gather_results
 from bot.core.render.job_status import job_verdicts
 from bot.core.render.merge_group import failure_report, with_final_reds, without_early_reds
-from bot.core.render.overall import overall_status, with_overall
+from bot.core.render.overall import with_overall
 from bot.core.render.rows import job_rows
-from bot.core.render.status_writes import check_statuses, status_writes
+from bot.core.render.status_writes import ComputedStatus, check_statuses, status_writes
 from bot.core.replies import (
     queue_announcements,
     queue_replies,
     tell_of_delay,
     tell_of_merge_group_failure,
 )
-from bot.core.state_labels import follow_state, state_label_edit, without_excused_reds
+from bot.core.state_labels import follow_state, state_label_edit
 from bot.core.track.builds import track_jobs
 from bot.core.track.consents import follow_consents
 from bot.core.track.job_state import JobState, derive
@@ -108,32 +108,30 @@ def conclude(turn: Turn, checks: Checks) -> Rendering:
     verdicts = without_early_reds(turn, job_verdicts(turn))
     if turn.memory.merge_group:
         tell_of_merge_group_failure(turn, failure_report(turn, checks, verdicts))
-    of_checks = check_statuses(turn, checks)
-    answer_for(turn, [each.context for each in with_overall(turn, verdicts, of_checks).values()])
+    results = gather_results(turn, checks, verdicts)
+    computed = with_overall(turn, verdicts, check_statuses(results.checks))
+    answer_for(turn, [each.context for each in computed.values()])
     drop_settled_heads(turn)
     record_savings(turn)
-    results = gather_results(turn, checks, verdicts)
-    if turn.repository.state_labels:
-        awaits_approval = any(verdict.awaits_approval for verdict in verdicts.values())
-        # A check that is red only because of a job leaves the label to that job.
-        echoes = {check.name for check in results.checks if check.jobs_at_fault}
-        telling = {row: each for row, each in of_checks.items() if each.name not in echoes}
-        state = overall_status(turn, without_excused_reds(turn, results), telling).state
-        follow_state(turn, state, awaits_approval)
+    follow_state(turn, results)
     tell_of_delay(turn)
     notify_author(turn, results)
     queue_replies(turn, results)
-    return render(turn, checks, results)
+    return render(turn, checks, results, computed)
 
 
-def render(turn: Situation, checks: Checks, results: Results) -> Rendering:
+def render(
+    turn: Situation, checks: Checks, results: Results, computed: Mapping[str, ComputedStatus]
+) -> Rendering:
     """Works out the statuses, comments, rows and label that the pull request should have."""
     verdicts = results.verdicts
-    computed = with_overall(turn, verdicts, check_statuses(turn, checks))
     edits, summary_waits = comment_edits(turn, checks, results)
-    rows = with_final_reds(turn, checks, verdicts, job_rows(turn, verdicts, computed))
     return Rendering(
-        status_writes(turn, verdicts, computed), edits, rows, state_label_edit(turn), summary_waits
+        statuses=status_writes(turn, verdicts, computed),
+        comments=edits,
+        rows=with_final_reds(turn, checks, verdicts, job_rows(turn, verdicts, computed)),
+        label=state_label_edit(turn),
+        summary_waits=summary_waits,
     )
 
 

@@ -4,7 +4,7 @@ A command is only ever written inside a code span, so nothing that the bot says 
 """
 
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from bot.model.attempts import Attempt, StopIntent
 from bot.model.job_memory import Hold
@@ -68,10 +68,22 @@ def typed(settings: Settings, command: str) -> str:
     return code(f"@{settings.bot_name} {command}", LONGEST_COMMAND)
 
 
-def joined(items: Sequence[str], most: int) -> str:
-    """Joins the first few items as a sentence does, and counts the rest: "a, b and c"."""
-    shown = [*items[:most], f"{len(items) - most} more"] if items[most:] else list(items)
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+def joined(items: Sequence[str], most: int | None = None) -> str:
+    """Joins items as a sentence does: "a, b and c". Those after the first `most` are only counted."""
+    if most is not None and len(items) > most:
+        return first_few(items, most)
+    return " and ".join(filter(None, [", ".join(items[:-1]), *items[-1:]]))
+
+
+def first_few(items: Sequence[str], most: int) -> str:
+    """Lists the first few items with commas, and counts the rest: "a, b and 3 more"."""
+    rest = f" and {len(items) - most} more" if len(items) > most else ""
+    return ", ".join(items[:most]) + rest
+
+
+def paragraphs(texts: Iterable[str]) -> str:
+    """Joins the texts that are not empty as paragraphs."""
+    return "\n\n".join(filter(None, texts))
 
 
 def folded(title: str, text: str) -> str:
@@ -88,7 +100,7 @@ def who(repository: Repository, roles: Collection[Role], thread: str = "pull req
         "admin": "the CI admins" if repository.admins else "",
     }
     listed = [name for role, name in names.items() if role in roles and name]
-    return joined(listed, len(listed)) or "the people who run this project's CI"
+    return joined(listed) or "the people who run this project's CI"
 
 
 def whom_to_ask(repository: Repository, roles: Collection[Role], thread: str = "pull request") -> str:

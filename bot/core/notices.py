@@ -4,17 +4,17 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from bot.core import messages
+from bot.core.plan.rules import will_be_rerun
 from bot.core.render.answer import advice, judgement, opening
 from bot.core.render.comments import SUMMARY
-from bot.core.render.concerns import Concern, Results, needs_author, will_be_rerun
+from bot.core.render.concerns import Concern, Results, needs_author
 from bot.core.render.failures import about_findings
-from bot.core.render.progress import awaits_diagnosis, checks_being_computed, is_finished
+from bot.core.render.progress import checks_being_computed, is_diagnosis_near, is_finished
 from bot.core.track.job_state import derive
-from bot.core.track.merge_group import RED
 from bot.core.turn import Situation, Turn
-from bot.model.comments import OnceAHead, Reply, StandingComment, signed
+from bot.model.comments import OnceAHead, Reply
 from bot.model.concerns import Step, Whose
-from bot.model.memory import ContextMemory
+from bot.model.pulls import RED
 from bot.text import code, link
 
 NEWS_FOR = 3600  # so that turning the notices on does not announce what ended long ago
@@ -33,7 +33,7 @@ def notify_author(turn: Turn, results: Results) -> None:
 
 def _tell_of_the_first_failure(turn: Turn, results: Results) -> None:
     """Queues the mention of the author, if a failure that needs them has just become known."""
-    own = [each for each in results.concerns if each.needs_author and not _awaits_diagnosis(turn, each)]
+    own = [each for each in results.concerns if each.needs_author and not _is_too_early(turn, each)]
     if any(_is_news(turn, concern) for concern in own):
         answer = opening(turn, replace(results, concerns=own))
         _queue(turn, "failure", f"{answer} This is about commit {turn.pull.head[:7]}.", own)
@@ -53,32 +53,37 @@ def _tell_of_the_end(turn: Turn, results: Results) -> None:
 def _queue(turn: Turn, kind: str, text: str, concerns: Sequence[Concern]) -> None:
     """Queues a notice that lists these concerns. It mentions the author unless an earlier failure did."""
     memory = turn.memory
-    listed = concerns[:MOST_LISTED]
-    lines = [f"- {judgement(each, turn.pull.url)}{_detail(each)}.{about_findings(each)}" for each in listed]
-    if concerns[MOST_LISTED:]:
-        lines.append(f"- The summary has {len(concerns) - MOST_LISTED} more.")
     of_checks = [concern for concern in concerns if concern.step == Step.FIX_OR_ACCEPT]
-    pointer = advice(turn, of_checks) if of_checks else ""
-    body = "\n\n".join(filter(None, [text, "\n".join(lines), pointer]))
+    about_checks = advice(turn, of_checks) if of_checks else ""
+    body = messages.paragraphs([text, _list_of(turn, concerns), about_checks])
     if not memory.notified:
         body = messages.reply(turn.pull.author, body)
     if any(concern.needs_author for concern in concerns):
         memory.notified = {concern.name: concern.whose for concern in concerns}
-    key = f"{kind}-{turn.pull.head[:7]}-{turn.now:.0f}"
-    links = {concern.name: concern.comment_name for concern in listed if concern.comment_name}
-    memory.replies.append(Reply(key, signed(body, key), "", links=links))
+    notice = turn.queue_comment(kind, body)
+    notice.links = {each.name: each.comment_name for each in concerns[:MOST_LISTED] if each.comment_name}
+
+
+def _list_of(turn: Situation, concerns: Sequence[Concern]) -> str:
+    """Words a line for each concern. A check's name links to the pull request, until the notice is sent."""
+    listed = concerns[:MOST_LISTED]
+    lines = [f"- {judgement(each, turn.pull.url)}{_detail(each)}.{about_findings(each)}" for each in listed]
+    if len(concerns) > MOST_LISTED:
+        lines.append(f"- The summary has {len(concerns) - MOST_LISTED} more.")
+    return "\n".join(lines)
 
 
 def with_links(turn: Situation, reply: Reply) -> str:
-    """Returns a reply's text, with each check's link led on from the pull request to the check's comment.
+    """Returns a reply's text, in which each check links to its comment if that has been posted.
 
-    A comment has no address until it is posted, so this is done as the reply is sent.
+    A check's comment is often written in the same turn as the notice, and has no address before that.
     """
     body = reply.body
-    for check, comment_name in reply.links.items():
-        if comment_id := turn.memory.standing_comments.get(comment_name, StandingComment()).id:
-            url = turn.pull.url
-            body = body.replace(link(code(check), url), link(code(check), f"{url}#issuecomment-{comment_id}"))
+    for context, comment_name in reply.links.items():
+        if comment_id := turn.memory.known_comment(comment_name).id:
+            to_pull_request = link(code(context), turn.pull.url)
+            to_comment = link(code(context), f"{turn.pull.url}#issuecomment-{comment_id}")
+            body = body.replace(to_pull_request, to_comment)
     return body
 
 
@@ -102,15 +107,15 @@ def _has_just_ended(turn: Situation) -> bool:
     for state in states:
         needs_approval = state.starts_automatically and state.awaits_approval
         has_no_result = not (state.attempts or state.skipped or state.override)
-        if will_be_rerun(state) or awaits_diagnosis(turn, state) or (needs_approval and has_no_result):
+        if will_be_rerun(state) or is_diagnosis_near(turn, state) or (needs_approval and has_no_result):
             return False
     last_end = max((state.current.finished_at for state in states if state.current), default=0)
     return is_finished(turn) and not checks_being_computed(turn) and turn.now - last_end <= NEWS_FOR
 
 
-def _awaits_diagnosis(turn: Situation, concern: Concern) -> bool:
+def _is_too_early(turn: Situation, concern: Concern) -> bool:
     """Whether it is too early to say whose this failure is."""
-    return concern.state is not None and awaits_diagnosis(turn, concern.state)
+    return concern.state is not None and is_diagnosis_near(turn, concern.state)
 
 
 def _is_news(turn: Situation, concern: Concern) -> bool:
@@ -119,12 +124,12 @@ def _is_news(turn: Situation, concern: Concern) -> bool:
     So neither an upgrade nor turning the setting on announces what was there before.
     """
     if concern.state is None:
-        shown = turn.memory.contexts.get(concern.name.lower(), ContextMemory()).shown
+        shown = turn.memory.known_context(concern.name).shown
         return shown is None or shown.state not in RED
     attempt = concern.state.current
     if attempt is None or not concern.state.is_managed:
         return False
-    table = turn.memory.standing_comments.get(SUMMARY, StandingComment()).table
+    table = turn.memory.known_comment(SUMMARY).table
     result = table.results.get(concern.name) if table else None
     if table is None or result is None or result.attempt_id != attempt.id:
         return turn.now - attempt.finished_at <= NEWS_FOR

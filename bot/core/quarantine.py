@@ -7,6 +7,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal
 
+from bot.core import messages
 from bot.core.blame.parts import is_fully_named
 from bot.core.turn import Situation, Turn
 from bot.model.attempts import Attempt
@@ -149,10 +150,11 @@ def _why_incomplete(inspection: Inspection, job: Job) -> str:
 
 def _listed(turn: Situation, ruling: Ruling) -> str:
     """Writes each quarantined test with who decided that, and why."""
-    return ", ".join(
+    entries = [
         f"{code(shown_name(turn, each))} (quarantined by {code(each.actor)}: {code(each.reason)})"
-        for each in ruling.quarantines[:10]
-    ) + (f" and {len(ruling.quarantines) - 10} more" if ruling.quarantines[10:] else "")
+        for each in ruling.quarantines
+    ]
+    return messages.first_few(entries, 10)
 
 
 def _as_many_as_fit(names: Sequence[str], room: int) -> str:

@@ -69,5 +69,4 @@ def tell_of_merge_group_failure(turn: Turn, report: str) -> None:
     """Queues the report of a merge group's failure, once for its commit."""
     if report and OnceAHead.QUEUE_FAILURE not in turn.memory.told:
         turn.memory.told.append(OnceAHead.QUEUE_FAILURE)
-        key = f"queue-{turn.pull.head[:7]}-{turn.now:.0f}"
-        turn.memory.replies.append(Reply(key, signed(report, key), ""))
+        turn.queue_comment("queue", report)

@@ -1,7 +1,7 @@
 """When to look at a pull request again, and at which of its jobs."""
 
 from bot.core import approval
-from bot.core.plan.rules import retry_cause
+from bot.core.plan.rules import will_be_rerun
 from bot.core.track.job_state import JobState, derive, stale_at, umbrella_is_live
 from bot.core.track.stalls import start_deadline
 from bot.core.turn import Turn
@@ -78,5 +78,4 @@ def _will_start(turn: Turn, state: JobState) -> bool:
     """Whether the bot expects to start the job, or to see it start, without any further event."""
     if not turn.pull.is_open or state.memory.shadow_start:
         return False
-    retry = bool(retry_cause(state)) and state.retries_left > 0
-    return retry or (state.expected and (not state.unmet and not umbrella_is_live(turn)))
+    return will_be_rerun(state) or (state.expected and not state.unmet and not umbrella_is_live(turn))

@@ -4,6 +4,8 @@ import re
 
 from bot.core.render.concerns import Results
 from bot.core.render.job_status import Verdict
+from bot.core.render.overall import overall_status
+from bot.core.render.status_writes import check_statuses
 from bot.core.turn import Situation, Turn
 from bot.model.concerns import Whose
 from bot.model.labels import LabelEdit
@@ -11,18 +13,17 @@ from bot.model.pulls import State as CheckState
 from bot.settings.labels import State
 
 
-def follow_state(turn: Turn, builds: CheckState, awaits_approval: bool) -> None:
-    """Works out which state label applies, and whether to show it.
-
-    `builds` is the state of all jobs and checks together, and `awaits_approval` says whether any job does.
-    """
+def follow_state(turn: Turn, results: Results) -> None:
+    """Works out which state label applies, and whether to show it."""
+    if not turn.repository.state_labels:
+        return
     memory = turn.memory
     labels = turn.memory.labels
     if turn.look.opinions is not None:
         labels.opinions = dict(turn.look.opinions)
     if not turn.pull.is_open or labels.opinions is None:
         return
-    state = _state(turn, builds, awaits_approval)
+    state = _state(turn, results)
     since = turn.records.installation.state_labels_since or turn.now
     times = [memory.due_since or 0, *(opinion.submitted_at + 1 for opinion in labels.opinions.values())]
     is_asked = any(job.wanted for job in memory.jobs.values())
@@ -32,7 +33,14 @@ def follow_state(turn: Turn, builds: CheckState, awaits_approval: bool) -> None:
     labels.has_awaited_approval |= state == "awaiting-approval"
 
 
-def without_excused_reds(turn: Situation, results: Results) -> dict[str, Verdict]:
+def _state_of_ci(turn: Situation, results: Results) -> CheckState:
+    """Returns the state of all jobs and checks together, as far as it bears on whose turn it is."""
+    # A check that is red only because of a job leaves the label to that job.
+    checks = [check for check in results.checks if not check.jobs_at_fault]
+    return overall_status(turn, _without_excused_reds(turn, results), check_statuses(checks)).state
+
+
+def _without_excused_reds(turn: Situation, results: Results) -> dict[str, Verdict]:
     """Returns the jobs' verdicts without the reds that are not the author's, which count as untested.
 
     While a failure's log is being read, the label stays as it is. It would otherwise change twice.
@@ -69,11 +77,12 @@ def _is_known(turn: Situation) -> bool:
     return not unread and all(record.result is not None for record in turn.checks.values() if record.subject)
 
 
-def _state(turn: Situation, builds: CheckState, awaits_approval: bool) -> State:
+def _state(turn: Situation, results: Results) -> State:
     """Returns whose turn it is, from the draft flag, the title, the builds and the committers' reviews."""
+    builds = _state_of_ci(turn, results)
     if turn.pull.draft or re.search(r"(?<![A-Za-z])WIP(?![A-Za-z])", turn.pull.title) or builds == "failure":
         return "work-in-progress"
-    if awaits_approval:
+    if any(verdict.awaits_approval for verdict in results.verdicts.values()):
         return "awaiting-approval"
     if builds != "success":
         return "awaiting-testing"

@@ -6,7 +6,7 @@ from typing import Any
 from bot.model.attempts import Attempt
 from bot.model.builds import JobFacts
 from bot.model.checks import CheckRecord
-from bot.model.comments import ReplyPart
+from bot.model.comments import Reply, ReplyPart, signed
 from bot.model.facts import Look, Records, Request
 from bot.model.job_memory import Requester
 from bot.model.memory import Memory
@@ -117,3 +117,10 @@ class Turn(Situation):
     def add_to_reply(self, part: ReplyPart) -> None:
         if part not in self.memory.reply_parts:
             self.memory.reply_parts.append(part)
+
+    def queue_comment(self, kind: str, text: str, to: str = "") -> Reply:
+        """Queues a comment about the head that answers no request. It counts against the caps of `to`."""
+        key = f"{kind}-{self.pull.head[:7]}-{self.now:.0f}"
+        comment = Reply(key, signed(text, key), to)
+        self.memory.replies.append(comment)
+        return comment

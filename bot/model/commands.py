@@ -69,9 +69,7 @@ class Command:
     reason: str = ""
     example: str = ""  # of a hint: the command that was probably meant
     corrections: tuple[str, ...] = ()  # of a hint: the job for each of its unknown words that resembles one
-    inherited_builds: tuple[
-        str, ...
-    ] = ()  # of `override --inherited`: the addresses of those that were shown
+    inherited_builds: tuple[str, ...] = ()  # of `override --inherited`: the addresses in its preview
 
     def __str__(self) -> str:
         if self.verb == "hint":

@@ -83,7 +83,7 @@ class ShownCheck:
 
 @dataclass(frozen=True)
 class ShownTable:
-    """All that the summary says that can stop being true. Its other sentences must hold for good."""
+    """All that the summary says that can stop being true. Its other sentences must stay true for good."""
 
     head: str
     base: str
@@ -98,6 +98,8 @@ class ShownTable:
     def is_true_of(self, present: "ShownTable") -> bool:
         """Whether all that it shows is still true. A pass that it does not show makes no difference."""
         red_checks = {name for name, check in present.checks.items() if check.state != "success"}
+        hides_a_red_check = self.is_final and not red_checks <= self.checks.keys()
+        wrongly_reassures = self.has_nothing_to_fix and not present.has_nothing_to_fix
         return (
             (self.head, self.base) == (present.head, present.base)
             and self.results.items() <= present.results.items()
@@ -105,8 +107,8 @@ class ShownTable:
             and self.advice.items() <= present.advice.items()
             and self.checks.items() <= present.checks.items()
             and self.expected.items() <= present.expected.items()
-            and (present.has_nothing_to_fix or not self.has_nothing_to_fix)
-            and (red_checks <= self.checks.keys() or not self.is_final)
+            and not wrongly_reassures
+            and not hides_a_red_check
         )
 
 

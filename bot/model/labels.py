@@ -40,4 +40,4 @@ class LabelMemory:
     state: str = ""  # as last derived
     is_shown: bool = False  # False for a pull request on which nothing has happened since they were turned on
     has_awaited_approval: bool = False  # that has been its state, now or earlier
-    refused: str = ""  # the state whose label GitHub would not take, or shadow mode held back
+    refused: str = ""  # the state whose label GitHub would not take, or shadow mode only logged

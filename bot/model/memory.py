@@ -27,7 +27,7 @@ class ContextMemory:
     reported: bool = False  # the bot has answered for it on this head, whoever posted it
     set_by: str = ""  # the person who set what is shown, by hand
     sending: Status | None = None
-    refused: Status | None = None  # by GitHub, or held back by shadow mode
+    refused: Status | None = None  # by GitHub, or only logged by shadow mode
     refusals: int = 0  # GitHub's, since it last took one
     retry_at: float = 0
     refusal_told: bool = False
@@ -70,14 +70,11 @@ class Memory:
     acceptances: list[Acceptance] = field(default_factory=list)  # of the checks' findings
     labels: LabelMemory = field(default_factory=LabelMemory)
     consents: Consents = field(default_factory=Consents)
-    runs: dict[str, dict[str, int]] = field(
-        default_factory=dict
-    )  # under `runs_per_commit`, by commit and job
+    # The runs that count against `runs_per_commit`, by commit and job.
+    runs: dict[str, dict[str, int]] = field(default_factory=dict)
     told: list[OnceAHead] = field(default_factory=list)
     notified: dict[str, Whose] = field(default_factory=dict)  # the failures that the author was told of
-    spared: dict[str, Saving] = field(
-        default_factory=dict
-    )  # the jobs that need no build on this head, and why
+    spared: dict[str, Saving] = field(default_factory=dict)  # why a job needs no build on this head
     delay_told: bool = False
     last_activity_at: float = 0
     polled_at: float = 0
@@ -108,6 +105,14 @@ class Memory:
     def context(self, name: str) -> ContextMemory:
         """Returns the memory of a status context, and creates it if there is none."""
         return self.contexts.setdefault(name.lower(), ContextMemory())
+
+    def known_context(self, name: str) -> ContextMemory:
+        """Returns the memory of a status context, or a blank one that is not kept."""
+        return self.contexts.get(name.lower(), ContextMemory())
+
+    def known_comment(self, name: str) -> StandingComment:
+        """Returns the memory of a standing comment, or a blank one that is not kept."""
+        return self.standing_comments.get(name, StandingComment())
 
     @property
     def has_written(self) -> bool:

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 State = Literal["success", "pending", "error", "failure"]
+RED: tuple[State, ...] = ("failure", "error")
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ def _override(call: Call) -> Outcome:
         doubt = f"{messages.listing(rebuilt)} may have been started again since you wrote"
         call.tell(f"{doubt}, so I did nothing. Please look at it and ask again.")
         return Outcome.BUILT_AGAIN
-    if call.command.inherited_builds and (refusal := _objection_to_inherited(call, jobs)):
+    if call.command.inherited_builds and (refusal := _refuse_unless_inherited(call, jobs)):
         return refusal
     if jobs and not (jobs := claim_jobs(call, jobs)):
         return Outcome.OVERRULED
@@ -42,7 +42,7 @@ def _override(call: Call) -> Outcome:
     return Outcome.ACCEPTED
 
 
-def _objection_to_inherited(call: Call, jobs: list[Job]) -> Outcome | None:
+def _refuse_unless_inherited(call: Call, jobs: list[Job]) -> Outcome | None:
     """Refuses an `override --inherited` unless each job still has the failure that the operator was shown."""
     states = derive(call.turn)
     for job in jobs:

@@ -57,26 +57,23 @@ def _unquarantine(call: Call) -> Outcome:
         elif not ended:
             # The comment that this one takes back may still be on its way.
             if not _was_decided_since(call, name):
-                quarantine.record(
-                    turn, Quarantine(name, call.request.actor, "", _written_at(call), ends_at=0)
-                )
+                ending = Quarantine(name, call.request.actor, "", _written_at(call), ends_at=0)
+                quarantine.record(turn, ending)
             call.tell(f"{code(name)} is not quarantined, so I did nothing about it.")
     return outcome
 
 
 def _written_at(call: Call) -> float:
+    """Returns when the comment was written, or else the present time."""
     return call.request.created_at or call.turn.now
 
 
 def _was_decided_since(call: Call, name: str) -> bool:
     """Whether a later decision about the test has overtaken this comment, as after a lost webhook."""
-    known = call.turn.records.quarantines
-    later = [
-        each for each in known if each.decided_at >= _written_at(call) + 1
-    ]  # GitHub counts whole seconds
-    return quarantine.named(later, name) is not None or any(
-        not each.ends_at and each.covers(name) for each in later
-    )
+    surely_later = _written_at(call) + 1  # GitHub counts whole seconds
+    later = [each for each in call.turn.records.quarantines if each.decided_at >= surely_later]
+    was_ended_with_others = any(not each.ends_at and each.covers(name) for each in later)
+    return was_ended_with_others or quarantine.named(later, name) is not None
 
 
 def _typed(call: Call, command: str) -> str:

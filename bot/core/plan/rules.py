@@ -184,6 +184,11 @@ def retry_cause(state: JobState) -> str:
     return state.retry_for if state.current and not state.current.stop else ""
 
 
+def will_be_rerun(state: JobState) -> bool:
+    """Whether the bot is going to run the job again by itself."""
+    return bool(retry_cause(state)) and state.retries_left > 0
+
+
 def umbrella_is_dying(turn: Situation) -> bool:
     """Whether a cancelled umbrella may still start builds."""
     return any(

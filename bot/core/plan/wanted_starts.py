@@ -49,20 +49,21 @@ def weigh_wanted_starts(turn: Turn) -> None:
 
 
 def give_up(turn: Turn, job: Job, problem: str) -> None:
-    """Ends the start that is owed on this head, with a reason for the status and the requester."""
-    memory = turn.memory.job(job.name)
-    if memory.wanted:
-        turn.tell(memory.wanted.requester, messages.not_started(job, problem))
-    memory.give_up_start(problem)
-    turn.log("problem", f"Not started: {problem}", job)
+    """Reports that the job could not be started, and drops the start that is owed on this head."""
+    _report_not_started(turn, job, problem, messages.not_started(job, problem))
+    turn.memory.job(job.name).give_up_start(problem)
 
 
 def put_off(turn: Turn, job: Job, problem: str) -> None:
-    """Logs that Jenkins lacks the job, tells the requester, and keeps the start until it appears."""
-    memory = turn.memory.job(job.name)
-    if memory.wanted:
-        turn.tell(memory.wanted.requester, messages.put_off(job, problem))
-    memory.put_off_start(problem)
+    """Reports that Jenkins lacks the job, and keeps the start until the job appears."""
+    _report_not_started(turn, job, problem, messages.put_off(job, problem))
+    turn.memory.job(job.name).put_off_start(problem)
+
+
+def _report_not_started(turn: Turn, job: Job, problem: str, reply: str) -> None:
+    """Logs the problem, and gives this reply to whoever asked for the start."""
+    if wanted := turn.memory.job(job.name).wanted:
+        turn.tell(wanted.requester, reply)
     turn.log("problem", f"Not started: {problem}", job)
 
 

@@ -71,7 +71,7 @@ def opening(turn: Situation, results: Results) -> str:
     concerns = results.concerns
     if own := [concern for concern in concerns if concern.needs_author]:
         return f"{_OPENINGS[own[0].whose]}: {_actions(turn, own)}."
-    subject = "Nothing here" if _is_complete(turn, results) else "Nothing so far"
+    subject = "Nothing here" if _has_all_results(turn, results) else "Nothing so far"
     if _has_unexcused_failure(turn, results):
         action = _actions(turn, concerns) if concerns else "a build stalled, and I stepped in"
         return f"{subject} is known to be yours to fix: {action}."
@@ -104,13 +104,13 @@ def advice(turn: Situation, concerns: Sequence[Concern]) -> str:
     return _filled(turn, _ADVICE[first.step], concerns)
 
 
-def _is_complete(turn: Situation, results: Results) -> bool:
+def _has_all_results(turn: Situation, results: Results) -> bool:
     """Whether every job that counts, and every check, has a result."""
-    verdicts = results.verdicts
-    jobs = [name for name, state in derive(turn).items() if state.counts_overall]
-    statuses = [verdicts[name].status if name in verdicts else None for name in jobs]
-    statuses += [check.status for check in results.checks]
-    return all(status and status.state != "pending" for status in statuses)
+    for name, state in derive(turn).items():
+        verdict = results.verdicts.get(name)
+        if state.counts_overall and (verdict is None or verdict.status.state == "pending"):
+            return False
+    return all(check.status.state != "pending" for check in results.checks)
 
 
 def _has_unexcused_failure(turn: Situation, results: Results) -> bool:
@@ -127,7 +127,7 @@ def _good_news(turn: Situation, results: Results) -> str:
         return ": every job that ran has passed, or counts as passed"
     if is_finished(turn):
         return ": every job that ran has passed"
-    if _is_complete(turn, results):
+    if _has_all_results(turn, results):
         return ": no job had to run"
     if turn.repository.start == "comment" and not any(state.attempts for state in states):
         return f", and CI runs only on request: {messages.typed(turn.settings, 'run ci [all]')} starts it"
@@ -136,15 +136,17 @@ def _good_news(turn: Situation, results: Results) -> str:
 
 def _actions(turn: Situation, concerns: Sequence[Concern]) -> str:
     """Words what to do about the concerns, with one clause for those that call for the same."""
-    alike: dict[str, list[Concern]] = {}
+    by_wording: dict[str, list[Concern]] = {}
     for concern in concerns:
         is_in_doubt = concern.state and concern.needs_author and concern.whose == Whose.UNKNOWN
-        alike.setdefault(_READ_WHY if is_in_doubt else _ACTIONS[concern.step], []).append(concern)
-    clauses = [_filled(turn, wording, group) for wording, group in alike.items()]
+        wording = _READ_WHY if is_in_doubt else _ACTIONS[concern.step]
+        by_wording.setdefault(wording, []).append(concern)
+    clauses = [_filled(turn, wording, alike) for wording, alike in by_wording.items()]
     if len(clauses) > MOST_ACTIONS:
         clauses[MOST_ACTIONS - 1 :] = ["read below about the rest"]
     has_commas = any(", " in clause for clause in clauses)
-    return ("; also " if has_commas or clauses[2:] else ", and ").join(clauses)
+    separator = "; also " if has_commas or len(clauses) > 2 else ", and "
+    return separator.join(clauses)
 
 
 def _filled(turn: Situation, wording: str, concerns: Sequence[Concern]) -> str:

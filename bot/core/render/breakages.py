@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from bot.core.messages import first_few
 from bot.model import withholding
 from bot.model.breakages import BaseFailure, Probe, Suspect
 from bot.model.history import BASE
@@ -32,7 +33,7 @@ def suspects_phrase(suspects: Sequence[Suspect], has_more: bool) -> str:
     names = [_with_author(each) for each in suspects]
     if len(names) == 1 and not has_more:
         return f"Culprit: {names[0]}"
-    return f"Suspects: {_listed(names, MOST_SUSPECTS_NAMED)}" + (", or something else" if has_more else "")
+    return f"Suspects: {first_few(names, MOST_SUSPECTS_NAMED)}" + (", or something else" if has_more else "")
 
 
 def repaired_alert(where: str, failures: Failures, remaining: int) -> str:
@@ -80,7 +81,7 @@ def culprit_comment(branch: str, suspect: Suspect, failures: Failures, quotes_lo
     jobs = [code(job) for job in dict.fromkeys(each.job for each in failures)]
     lines = [
         f"@{suspect.author} This pull request appears to have broken {code(branch)}. "
-        f"In {_listed(jobs, MOST_NAMED)}, this now fails: {_listed(names, MOST_NAMED)}.",
+        f"In {first_few(jobs, MOST_NAMED)}, this now fails: {first_few(names, MOST_NAMED)}.",
         "",
     ]
     if first.passed:
@@ -88,7 +89,7 @@ def culprit_comment(branch: str, suspect: Suspect, failures: Failures, quotes_lo
     failed = [_in_build(probe, branch) for probe in first.failed[:MOST_NAMED]]
     lines.append(f"- It has failed since: {'; '.join(failed)}.")
     if suspect.named_files:
-        files = _listed([code(path) for path in suspect.named_files], MOST_NAMED)
+        files = first_few([code(path) for path in suspect.named_files], MOST_NAMED)
         lines.append(f"- The failure points at {files}, which this pull request changes.")
     if suspect.failed_url:
         lines.append(
@@ -118,11 +119,13 @@ def shown_name(failure: BaseFailure, quotes_logs: bool) -> str:
 
 
 def _with_author(suspect: Suspect) -> str:
+    """Names a suspect, and its author if that is known."""
     return f"{suspect.label} by {suspect.author}" if suspect.author else suspect.label
 
 
 def _jobs(failures: Failures) -> str:
-    return _listed(list(dict.fromkeys(each.job for each in failures)), MOST_NAMED)
+    """Lists the jobs that have these failures."""
+    return first_few(list(dict.fromkeys(each.job for each in failures)), MOST_NAMED)
 
 
 def _names(failures: Failures) -> str:
@@ -130,8 +133,4 @@ def _names(failures: Failures) -> str:
     names = (
         each.name[-LONGEST_NAME:] if each.kind == "test" else each.name[:LONGEST_NAME] for each in failures
     )
-    return _listed(list(dict.fromkeys(names)), MOST_NAMED)
-
-
-def _listed(names: Sequence[str], most: int) -> str:
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+    return first_few(list(dict.fromkeys(names)), MOST_NAMED)

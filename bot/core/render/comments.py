@@ -10,17 +10,17 @@ from typing import Any
 from bot.core.blame.advice import FLAKY, blame_digest
 from bot.core.checks.check import Check, Section
 from bot.core.commands.listing import commands_with
-from bot.core.plan.rules import retry_cause
-from bot.core.render.concerns import CheckResult, Results, will_be_rerun
+from bot.core.plan.rules import retry_cause, will_be_rerun
+from bot.core.render.concerns import CheckResult, Results
 from bot.core.render.expectations import expected_failures
 from bot.core.render.job_status import Verdict
-from bot.core.render.progress import awaits_diagnosis, checks_being_computed, is_finished
+from bot.core.render.progress import checks_being_computed, is_diagnosis_near, is_finished
 from bot.core.render.summary import summary, welcome
 from bot.core.track.job_state import JobState, derive
 from bot.core.track.stalls import stall_case
 from bot.core.turn import Situation
 from bot.model.checks import ShownFinding, ShownSection
-from bot.model.comments import ShownCheck, ShownResult, ShownTable, StandingComment, signed
+from bot.model.comments import ShownCheck, ShownResult, ShownTable, signed
 from bot.model.concerns import ShownAdvice
 
 SUMMARY = "summary"
@@ -44,7 +44,7 @@ def comment_edits(
     """Returns the comments to write now, and whether an edit of the summary is owed but must wait."""
     if not turn.pull.is_open or turn.memory.merge_group:
         return [], False
-    standing = turn.memory.standing_comments.get(SUMMARY, StandingComment())
+    standing = turn.memory.known_comment(SUMMARY)
     topics = _topics(turn, results.verdicts)
     table = _table(turn, results)
 
@@ -69,7 +69,7 @@ def comment_edits(
 def _check_comments(turn: Situation, checks: Sequence[Check[Any]]) -> Iterator[CommentEdit]:
     """Yields an edit for each of the checks' comments whose facts or findings have changed."""
     for name in dict.fromkeys(check.comment_name for check in checks):
-        standing = turn.memory.standing_comments.get(name, StandingComment())
+        standing = turn.memory.known_comment(name)
         texts = []
         shown = {}
         for check in (each for each in checks if each.comment_name == name):
@@ -107,18 +107,20 @@ def _table(turn: Situation, results: Results) -> ShownTable:
         if concern.state
     }
     checks = {check.name: _shown_check(check) for check in results.checks if check.status.state != "pending"}
+    expected = {
+        job: sorted({failure.breakage for failure in failures})
+        for job, failures in expected_failures(turn).items()
+    }
     return ShownTable(
-        turn.pull.head,
-        turn.pull.base,
-        of_jobs,
-        blame,
-        advice,
-        checks,
+        head=turn.pull.head,
+        base=turn.pull.base,
+        results=of_jobs,
+        blame=blame,
+        advice=advice,
+        checks=checks,
         has_nothing_to_fix=not results.needs_author,
         is_final=is_finished(turn),
-        expected={
-            job: sorted({each.breakage for each in found}) for job, found in expected_failures(turn).items()
-        },
+        expected=expected,
     )
 
 
@@ -130,22 +132,25 @@ def _shown_check(check: CheckResult) -> ShownCheck:
 
 
 def _topics(turn: Situation, verdicts: Mapping[str, Verdict]) -> list[str]:
-    """Returns a label for each stall, failure, override and diagnosis, and for the last job's end."""
+    """Returns a label for each stall, failure, override and diagnosis, and for the last job's end.
+
+    A new label causes an edit of the summary. The labels are stored, so rewording one would cause edits too.
+    """
     states = [state for state in derive(turn).values() if state.is_managed]
     topics = []
     for state in states:
         name = state.job.name
-        quiet = _rerun_as_flaky(state)
+        rerun_ids = _rerun_as_flaky(state)
         for attempt in state.attempts:
             if case := stall_case(attempt) or (attempt.origin if attempt.origin == "never started" else ""):
                 topics.append(f"{name} {attempt.id} {case}")
-            if not attempt.live and not attempt.passed and not attempt.stop and attempt.id not in quiet:
+            if not attempt.live and not attempt.passed and not attempt.stop and attempt.id not in rerun_ids:
                 topics.append(f"{name} {attempt.id} failed")
         if state.ruling and state.ruling.objection and state.current:
             topics.append(f"{name} {state.current.id} not passed by quarantine")
         if state.override:
             topics.append(f"{name} overridden at {state.override.at}")
-        if state.diagnosis and state.current and state.current.id not in quiet:
+        if state.diagnosis and state.current and state.current.id not in rerun_ids:
             topics.append(f"{name} {state.current.id} explained")
         if name in verdicts and verdicts[name].stall and not state.attempts:
             topics.append(f"{name} {turn.pull.head} {verdicts[name].stall}")
@@ -159,7 +164,7 @@ def _topics(turn: Situation, verdicts: Mapping[str, Verdict]) -> list[str]:
 def _rerun_as_flaky(state: JobState) -> set[int]:
     """Returns the ids of the job's failed attempts that the bot has re-run as flaky, or is about to."""
     ids = {failed.id for failed, rerun in pairwise(state.attempts) if rerun.trigger.retry_of == FLAKY}
-    if state.current and retry_cause(state) == FLAKY and state.retries_left > 0:
+    if state.current and will_be_rerun(state) and retry_cause(state) == FLAKY:
         ids.add(state.current.id)
     return ids
 
@@ -171,7 +176,7 @@ def _should_wait(turn: Situation, shown: ShownTable | None) -> bool:
     if shows_such_a_check or (computing and is_finished(turn)):
         return True
     return any(
-        awaits_diagnosis(turn, state) or _is_about_to_fail(turn, state) for state in derive(turn).values()
+        is_diagnosis_near(turn, state) or _is_about_to_fail(turn, state) for state in derive(turn).values()
     )
 
 

@@ -1,23 +1,22 @@
 """Sorts the results that are not green: whose each one is, on what grounds, and what is to be done."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from bot.core import messages
 from bot.core.blame.advice import BASE_FIX
 from bot.core.blame.parts import parts
 from bot.core.checks.check import Check
-from bot.core.plan.rules import may_rerun, retry_cause
+from bot.core.plan.rules import may_rerun, will_be_rerun
 from bot.core.render.job_status import Verdict
 from bot.core.track.job_state import JobState, derive, diagnosis_of, is_stale
-from bot.core.track.merge_group import RED
 from bot.core.track.stalls import stall_case
 from bot.core.turn import Situation
 from bot.model.attempts import Attempt
 from bot.model.concerns import Step, Whose
 from bot.model.diagnosis import Diagnosis
-from bot.model.pulls import Status
+from bot.model.pulls import RED, Status
 from bot.settings.schema import Job
 
 CAUSES = {
@@ -55,13 +54,15 @@ class Concern:
 
 @dataclass(frozen=True)
 class CheckResult:
-    """The status of a check, and whether its green rests on a person's acceptance."""
+    """What a check says about the head commit."""
 
     name: str
+    row: str
     context: str
     comment_name: str
     status: Status
-    is_accepted: bool
+    in_doubt: bool  # this look may have missed a change to its subject
+    is_accepted: bool  # it is green, and that rests on a person's acceptance
     findings: tuple[str, ...]  # the names of those that make it red
     jobs_at_fault: tuple[str, ...]  # if it is red only because these did not run to their end
 
@@ -95,7 +96,7 @@ def gather_results(turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapp
 
 
 def job_concern(turn: Situation, state: JobState, status: Status) -> Concern:
-    """Judges a job that has this status, which is red or an outdated green. The first case decides."""
+    """Says whose a job's red or outdated green is, and what is to be done. The first case decides."""
 
     def concern(whose: Whose, step: Step, cause: str) -> Concern:
         return Concern(state.job.name, status, whose, step, cause, state)
@@ -129,11 +130,6 @@ def needs_author(whose: Whose, step: Step) -> bool:
     return whose not in (Whose.OTHERS, Whose.NOBODY) and step not in _NOT_THE_AUTHORS_STEPS
 
 
-def will_be_rerun(state: JobState) -> bool:
-    """Whether the bot is going to run the job again by itself."""
-    return bool(retry_cause(state)) and state.retries_left > 0
-
-
 def new_parts(diagnosis: Diagnosis) -> set[str]:
     """Returns the tests and diagnostics that do not fail on the base branch."""
     return set(parts(diagnosis.explanation)) - set(diagnosis.base.shared)
@@ -145,16 +141,22 @@ def _check_result(turn: Situation, check: Check[Any]) -> CheckResult | None:
     status = check.status(turn, record) if record else None
     if record is None or status is None:
         return None
-    found = set() if record.result is None else check.identities(record.result)
-    has_acceptance = any(each.identity in found for each in check.acceptances(turn))
-    is_accepted = has_acceptance and status.state == "success"
-    result = CheckResult(
-        check.name, check.context(turn.settings), check.comment_name, status, is_accepted, (), ()
+    result = record.result
+    identities = set() if result is None else check.identities(result)
+    has_acceptance = any(each.identity in identities for each in check.acceptances(turn))
+    has_red_result = result is not None and status.state in RED
+    findings = check.findings(turn, result) if has_red_result else []
+    return CheckResult(
+        name=check.name,
+        row=check.row,
+        context=check.context(turn.settings),
+        comment_name=check.comment_name,
+        status=status,
+        in_doubt=check.in_doubt(turn),
+        is_accepted=has_acceptance and status.state == "success",
+        findings=tuple(dict.fromkeys(finding.name for finding in findings)),
+        jobs_at_fault=tuple(check.jobs_at_fault(turn, result)) if has_red_result else (),
     )
-    if record.result is None or status.state not in RED:
-        return result
-    names = tuple(dict.fromkeys(finding.name for finding in check.findings(turn, record.result)))
-    return replace(result, findings=names, jobs_at_fault=tuple(check.jobs_at_fault(turn, record.result)))
 
 
 def _check_concern(result: CheckResult) -> Concern:

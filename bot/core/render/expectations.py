@@ -30,7 +30,7 @@ def expectation(turn: Situation) -> str:
     ]
     which = "those jobs" if jobs[1:] else "that job"
     return (
-        f"{messages.branch(turn.pull.base)} is known to be broken in {messages.joined(jobs, len(jobs))}. "
+        f"{messages.branch(turn.pull.base)} is known to be broken in {messages.joined(jobs)}. "
         f"Expect {which} to fail here in the same way, unless this pull request is the repair."
     )
 

@@ -44,7 +44,10 @@ def failure_sections(turn: Situation, concerns: Sequence[Concern]) -> list[str]:
         has_room = sum(len(each) for each in sections + folded) < DETAILS_BUDGET
         details = f"{explanation_of(turn, concern)}\n\n{advice(turn, [concern])}"
         section = details if has_room else f"{judgement(concern)}."
-        (folded if concern.whose == Whose.OTHERS else sections).append(section)
+        if concern.whose == Whose.OTHERS:
+            folded.append(section)
+        else:
+            sections.append(section)
     if folded:
         names = [f"<code>{html.escape(each.name)}</code>" for each in concerns if each.whose == Whose.OTHERS]
         title = f"Failed, but not yours to fix: {', '.join(names)}"
@@ -73,17 +76,18 @@ def explanation_of(turn: Situation, concern: Concern) -> str:
     diagnosis = state.diagnosis
     explanation = diagnosis.explanation
     key_lines = list(_key_lines(explanation))
+    base_name = messages.branch(turn.pull.base)
     quarantined = quarantine.objection_line(turn, state.ruling)
     stage = f"It failed in stage {code(explanation.stage, 80)}." if explanation.stage else ""
     where = " ".join(filter(None, [stage, _log_link(explanation, state), _seeds(explanation)]))
     paragraphs = [
         heading,
         *key_lines,
-        quarantined or _tests(diagnosis, messages.branch(turn.pull.base), "\n".join(key_lines)),
+        quarantined or _tests(diagnosis, base_name, "\n".join(key_lines)),
         where,
-        " ".join(_evidence(diagnosis, state.job, messages.branch(turn.pull.base))),
+        " ".join(_evidence(diagnosis, state.job, base_name)),
     ]
-    return "\n\n".join(filter(None, paragraphs))
+    return messages.paragraphs(paragraphs)
 
 
 def _without_diagnosis(concern: Concern) -> str:
@@ -133,7 +137,7 @@ def _key_lines(explanation: Explanation) -> Iterator[str]:
         yield "Also " + "; ".join(f"{_branch_name(branch)}: {CAUSES[branch.cause]}" for branch in rest) + "."
 
 
-def _tests(diagnosis: Diagnosis, branch: str, quoted: str) -> str:
+def _tests(diagnosis: Diagnosis, base_name: str, quoted: str) -> str:
     """Lists the failing tests with what is known of each, the pull request's own first.
 
     It is empty if the lines that are `quoted` name them all, and there is nothing to add.
@@ -144,13 +148,13 @@ def _tests(diagnosis: Diagnosis, branch: str, quoted: str) -> str:
     remarks = {}
     for name in tests:
         if name in shared:
-            remarks[name] = "" if diagnosis.inherited else f" is broken on {branch} too"
+            remarks[name] = "" if diagnosis.inherited else f" is broken on {base_name} too"
         elif name in diagnosis.base.differently:
-            remarks[name] = f" fails on {branch} too, but with another error"
+            remarks[name] = f" fails on {base_name} too, but with another error"
         elif name in flaky and not diagnosis.bad_agent:
-            remarks[name] = _record(flaky[name], diagnosis.touched)
+            remarks[name] = _flake_history(flaky[name], diagnosis.touched)
         else:
-            remarks[name] = f" is new: it does not fail on {branch}" if shared else ""
+            remarks[name] = f" is new: it does not fail on {base_name}" if shared else ""
     if not any(remarks.values()) and all(name in quoted for name in tests):
         return ""
     lines = ["Failing tests:", *(f"- {code(name)}{remarks[name]}" for name in tests[:MOST_TESTS_NAMED])]
@@ -167,8 +171,8 @@ def _seeds(explanation: Explanation) -> str:
     return f"{noun}: {', '.join(map(code, explanation.seeds))}."
 
 
-def _record(test: FlakyTest, touched: Sequence[str] | None) -> str:
-    """Words what is known of a test from other builds, with links to them, and the verdict if it has one."""
+def _flake_history(test: FlakyTest, touched: Sequence[str] | None) -> str:
+    """Words how a test has fared in other builds, with links to them, and whether it counts as flaky."""
     facts = []
     if test.failed_on:
         pulls = "1 other pull request" if test.failed_on == 1 else f"{test.failed_on} other pull requests"
@@ -176,7 +180,7 @@ def _record(test: FlakyTest, touched: Sequence[str] | None) -> str:
         facts.append(f"failed on {pulls} this week{passed}")
     if test.flakes > test.passed_on:
         facts.append(f"has flaked {'once' if test.flakes == 1 else f'{test.flakes} times'} in 30 days")
-    known = f"{'; it '.join(facts)} ({'; '.join(map(_case, test.latest))})"
+    known = f"{'; it '.join(facts)} ({'; '.join(map(_flake_example, test.latest))})"
     if touched and test.name in touched:
         return f" {known}, but this pull request changes its file"
     if not test.is_known:
@@ -188,14 +192,14 @@ def _record(test: FlakyTest, touched: Sequence[str] | None) -> str:
     return f" is flaky: it {known}"
 
 
-def _case(flake: Flake) -> str:
+def _flake_example(flake: Flake) -> str:
     """Words one failure of a test elsewhere, linked to its build and to the pass that followed."""
     where = "on a base branch" if flake.number == BASE else f"in pull request {flake.number}"
     passed = f", then {link('passed', flake.passed_url)}" if flake.passed_url else ""
     return f"{link('failed', flake.failed_url)}{passed} {where}"
 
 
-def _evidence(diagnosis: Diagnosis, job: Job, branch: str) -> Iterator[str]:
+def _evidence(diagnosis: Diagnosis, job: Job, base_name: str) -> Iterator[str]:
     """Yields the sentences that say whether an agent, the base or something general is to blame."""
     is_plain_flake = diagnosis.only_flakes and not diagnosis.base.shared
     is_worth_comparing = diagnosis.inherited or not (diagnosis.cause == "infrastructure" or is_plain_flake)
@@ -203,9 +207,9 @@ def _evidence(diagnosis: Diagnosis, job: Job, branch: str) -> Iterator[str]:
         name = f"{code(diagnosis.bad_agent.name, 80)}, " if diagnosis.bad_agent.name else ""
         yield f"It ran on {name}a bad agent: builds keep failing there, and pass elsewhere."
     elif is_worth_comparing and job.type == "plain":
-        yield f"I cannot compare it with {branch}, since this job builds only pull requests."
+        yield f"I cannot compare it with {base_name}, since this job builds only pull requests."
     elif is_worth_comparing:
-        yield _against_base(diagnosis, branch)
+        yield _against_base(diagnosis, base_name)
     if diagnosis.elsewhere:
         # Links to builds, since a reference to a pull request would show in its conversation.
         others = ", ".join(link(f"pull request {each.number}", each.url) for each in diagnosis.elsewhere)
@@ -213,18 +217,18 @@ def _evidence(diagnosis: Diagnosis, job: Job, branch: str) -> Iterator[str]:
         yield f"{subject} hit unrelated changes at about the same time: {others}."
 
 
-def _against_base(diagnosis: Diagnosis, branch: str) -> str:
+def _against_base(diagnosis: Diagnosis, base_name: str) -> str:
     """Words how the failure compares with the base branch's build."""
     base = diagnosis.base
     build = (
-        f"{link('build', base.url)} of {branch} at the merged commit"
+        f"{link('build', base.url)} of {base_name} at the merged commit"
         if base.is_exact or base.outcome == "pending"
-        else f"{link('nearest build', base.url)} of {branch}"
+        else f"{link('nearest build', base.url)} of {base_name}"
     )
     if diagnosis.inherited:
         doubt = "" if base.is_exact else ", going by its nearest build"
         repair = f" It has {link('passed since', base.repaired)}." if base.repaired else ""
-        return f"This {link(f'also fails on {branch}', base.url)}{doubt}.{repair}"
+        return f"This {link(f'also fails on {base_name}', base.url)}{doubt}.{repair}"
     if base.added_errors:
         added = ", ".join(code(line, 160) for line in base.added_errors)
         return f"The {build} has only part of this failure. This build's log adds {added}."
@@ -241,4 +245,4 @@ def _against_base(diagnosis: Diagnosis, branch: str) -> str:
         "green": f"The {build} passed.",
         "different": f"The {build} failed too, but not visibly in the same way.",
         "pending": f"The {build} has not ended; I will compare the two when it has.",
-    }.get(base.outcome, f"Whether {branch} has this failure is unknown: no build of it tells yet.")
+    }.get(base.outcome, f"Whether {base_name} has this failure is unknown: no build of it tells yet.")

@@ -27,8 +27,8 @@ def job_table(turn: Situation, results: Results) -> str:
         label = _COUNTS_AS_PASSED if check.is_accepted else _STATES[check.status.state]
         rows.append([code(check.context), label, code(check.status.description)])
     table = "\n".join(f"| {' | '.join(cells)} |" for cells in rows)
-    paragraphs = [opening(turn, results), f"CI for {turn.pull.head[:7]}:", table]
-    return "\n\n".join(filter(None, [*paragraphs, bases_tested(turn, list(states.values()))]))
+    bases = bases_tested(turn, list(states.values()))
+    return messages.paragraphs([opening(turn, results), f"CI for {turn.pull.head[:7]}:", table, bases])
 
 
 def bases_tested(turn: Situation, states: list[JobState]) -> str:

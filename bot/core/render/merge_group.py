@@ -5,16 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from bot.core.checks.check import Check
-from bot.core.plan.rules import retry_cause
+from bot.core.plan.rules import will_be_rerun
 from bot.core.render.concerns import Concern, job_concern
 from bot.core.render.failures import DETAILS_BUDGET, explanation_of
 from bot.core.render.job_status import Verdict
 from bot.core.track.job_state import JobState, derive
-from bot.core.track.merge_group import RED
 from bot.core.turn import Situation
 from bot.model.concerns import Step, Whose
 from bot.model.orders import JobRow
-from bot.model.pulls import MergeGroup, Status
+from bot.model.pulls import RED, MergeGroup, Status
 from bot.text import code, status_description
 
 MOST_NAMED = 10
@@ -32,34 +31,46 @@ def without_early_reds(turn: Situation, verdicts: dict[str, Verdict]) -> dict[st
 
 def failure_report(turn: Situation, checks: Sequence[Check[Any]], verdicts: Mapping[str, Verdict]) -> str:
     """Words the comment for the group's pull request. It is empty while nothing has failed for good."""
-    assert turn.memory.merge_group is not None
-    if turn.memory.merge_group.end == "pull closed":
+    group = turn.memory.merge_group
+    assert group is not None
+    if group.end == "pull closed":
         return ""
     concerns = [
         job_concern(turn, state, red)
         for name, state in derive(turn).items()
         if (red := _final_red(turn, state, verdicts.get(name)))
     ]
-    sections = [explanation_of(turn, concern) for concern in concerns]
+    of_checks = _red_check_sections(turn, checks, has_red_job=bool(concerns))
+    if not (concerns or of_checks):
+        return _timeout_report(turn, group)
+    opening = f"CI did not pass in the merge queue, on {turn.pull.head[:7]}."
+    is_excused = not of_checks and all(each.whose in (Whose.OTHERS, Whose.NOBODY) for each in concerns)
+    if group.ahead and not is_excused:
+        named = ", ".join(f"#{number}" for number in group.ahead[:MOST_NAMED])
+        more = " and more" if group.ahead[MOST_NAMED:] else ""
+        opening += f" That commit also holds {named}{more}, which may be the cause."
+    of_jobs = [explanation_of(turn, concern) for concern in concerns]
+    shown: list[str] = []
+    for section in of_jobs + of_checks:
+        if sum(map(len, shown)) < DETAILS_BUDGET:
+            shown.append(section)
+    return "\n\n".join([f"{_answer(concerns, has_red_check=bool(of_checks))} {opening}", *shown])
+
+
+def _red_check_sections(turn: Situation, checks: Sequence[Check[Any]], has_red_job: bool) -> list[str]:
+    """Words each red check with its findings, unless a failed job's section explains it."""
+    sections = []
     for check in checks:
         record = check.record(turn)
-        if record and (status := check.status(turn, record)) and status.state in RED:
-            if concerns and record.result is not None and check.jobs_at_fault(turn, record.result):
-                continue  # the failed job's section explains it
-            found = [] if record.result is None else check.findings(turn, record.result)
-            names = "".join(f"\n- {code(each.name)}" for each in found[:MOST_NAMED])
-            sections.append(f"#### {code(check.context(turn.settings))}\n\n{code(status.description)}{names}")
-    if not sections:
-        return _timeout_report(turn, turn.memory.merge_group)
-    opening = f"CI did not pass in the merge queue, on {turn.pull.head[:7]}."
-    has_red_check = len(sections) > len(concerns)
-    is_explained = not has_red_check and all(each.whose in (Whose.OTHERS, Whose.NOBODY) for each in concerns)
-    if (ahead := turn.memory.merge_group.ahead) and not is_explained:
-        named = ", ".join(f"#{number}" for number in ahead[:MOST_NAMED])
-        more = " and more" if ahead[MOST_NAMED:] else ""
-        opening += f" That commit also holds {named}{more}, which may be the cause."
-    shown = [each for at, each in enumerate(sections) if sum(map(len, sections[:at])) < DETAILS_BUDGET]
-    return "\n\n".join([f"{_answer(concerns, has_red_check)} {opening}", *shown])
+        status = check.status(turn, record) if record else None
+        if record is None or status is None or status.state not in RED:
+            continue
+        if has_red_job and record.result is not None and check.jobs_at_fault(turn, record.result):
+            continue
+        findings = [] if record.result is None else check.findings(turn, record.result)
+        names = "".join(f"\n- {code(each.name)}" for each in findings[:MOST_NAMED])
+        sections.append(f"#### {code(check.context(turn.settings))}\n\n{code(status.description)}{names}")
+    return sections
 
 
 def _answer(concerns: Sequence[Concern], has_red_check: bool) -> str:
@@ -145,7 +156,7 @@ def _unless_early(state: JobState, verdict: Verdict) -> Verdict:
     """Returns the verdict, or a pending one if it is a red that may yet be re-run."""
     if verdict.status.state not in RED or verdict.attempt is None:
         return verdict
-    if retry_cause(state) and state.retries_left > 0:
+    if will_be_rerun(state):
         text = verdict.status.description
     elif state.awaits_diagnosis:
         text = status_description(f"{verdict.status.description}; finding out whether to re-run it")

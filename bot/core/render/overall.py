@@ -2,15 +2,17 @@
 
 from collections.abc import Mapping
 
+from bot.core import messages
 from bot.core.freeze import frozen_status
 from bot.core.render.job_status import Verdict
 from bot.core.render.status_writes import ComputedStatus
 from bot.core.track.job_state import derive
 from bot.core.turn import Situation
-from bot.model.pulls import State, Status
+from bot.model.pulls import RED, State, Status
 from bot.text import status_description
 
 OVERALL = "(overall)"  # the key of its row, which no job file can have
+MOST_NAMED = 4
 
 
 def with_overall(
@@ -39,17 +41,15 @@ def overall_status(
         if state.counts_overall:
             states.append((name, verdicts[name].status.state if name in verdicts else None))
     kinds: dict[str, tuple[State | None, ...]] = {
-        "Not passed": ("failure", "error"),
+        "Not passed": RED,
         "Waiting for": ("pending",),
         "Not run": (None,),
     }
     missing = {kind: [name for name, each in states if each in among] for kind, among in kinds.items()}
     if not any(missing.values()):
         return Status("success", "Every job and check has passed, or need not run", turn.pull.url)
-    text = ". ".join(f"{kind}: {_listed(names)}" for kind, names in missing.items() if names)
-    return Status("failure" if missing["Not passed"] else "pending", status_description(text), turn.pull.url)
-
-
-def _listed(names: list[str], most: int = 4) -> str:
-    """Names the first few, and counts the rest."""
-    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if names[most:] else "")
+    sentences = [
+        f"{kind}: {messages.first_few(names, MOST_NAMED)}" for kind, names in missing.items() if names
+    ]
+    description = status_description(". ".join(sentences))
+    return Status("failure" if missing["Not passed"] else "pending", description, turn.pull.url)

@@ -5,8 +5,8 @@ All of it is in the past tense, so none of it goes stale.
 
 from bot.core import messages
 from bot.core.blame.advice import BASE_FIX, FLAKY, INFRASTRUCTURE
+from bot.core.plan.rules import will_be_rerun
 from bot.core.quarantine import QUARANTINE
-from bot.core.render.concerns import will_be_rerun
 from bot.core.track.job_state import JobState, derive, diagnosis_of
 from bot.core.track.stalls import stall_case
 from bot.core.turn import Situation

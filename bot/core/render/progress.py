@@ -21,7 +21,7 @@ def _is_unfinished(turn: Situation, state: JobState) -> bool:
     return state.expected and (not state.unmet or umbrella_is_live(turn))
 
 
-def awaits_diagnosis(turn: Situation, state: JobState) -> bool:
+def is_diagnosis_near(turn: Situation, state: JobState) -> bool:
     """Whether the cause of the job's failure will soon be known, so that waiting saves a false alarm."""
     attempt = state.current
     if attempt is None or not attempt.end.triage_asked:
@@ -29,8 +29,8 @@ def awaits_diagnosis(turn: Situation, state: JobState) -> bool:
     patience = turn.settings.watchdog.interval
     if turn.repository.retry_flaky:
         patience = max(patience, LONGEST_WAIT_FOR_FLAKE)
-    is_open = state.awaits_diagnosis or state.awaits_inspection
-    return is_open and turn.now - attempt.end.ended_at < patience
+    is_undecided = state.awaits_diagnosis or state.awaits_inspection
+    return is_undecided and turn.now - attempt.end.ended_at < patience
 
 
 def checks_being_computed(turn: Situation) -> set[str]:

@@ -4,6 +4,7 @@ from bot.core.turn import Situation
 from bot.model.labels import LabelEdit
 from bot.model.memory import ContextMemory
 from bot.model.orders import JobRow, StatusWrite
+from bot.model.pulls import RED
 from bot.model.ranks import Rank
 
 
@@ -11,7 +12,7 @@ def status_rank(turn: Situation, write: StatusWrite, row: JobRow | None) -> Rank
     """Ranks a status by what it changes on GitHub. `row` is that of its job, if it has one."""
     if write.commit != turn.pull.head:
         return Rank.PROGRESS
-    known = turn.memory.contexts.get(write.context.lower(), ContextMemory())
+    known = turn.memory.known_context(write.context)
     old_state = known.shown.state if known.shown else None
     new_state = write.status.state
     is_overall = write.context.lower() == (turn.repository.overall_context or "").lower()
@@ -27,7 +28,7 @@ def status_rank(turn: Situation, write: StatusWrite, row: JobRow | None) -> Rank
         return Rank.MERGE_GROUP
     if is_overall or new_state != "pending":
         return Rank.RESULT
-    if old_state in ("failure", "error"):
+    if old_state in RED:
         return Rank.REPLY
     return Rank.PROGRESS
 
@@ -44,7 +45,7 @@ def shows_deciding_green(turn: Situation) -> bool:
     """Whether GitHub shows a green that can let it merge: the overall one, or any where there is none."""
     overall = turn.repository.overall_context
     contexts = [overall.lower()] if overall else turn.memory.contexts
-    return any(_may_be_green(turn.memory.contexts.get(name, ContextMemory())) for name in contexts)
+    return any(_may_be_green(turn.memory.known_context(name)) for name in contexts)
 
 
 def _may_be_green(known: ContextMemory) -> bool:

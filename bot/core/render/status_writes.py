@@ -2,16 +2,14 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
 
 from bot.core import freeze, messages
-from bot.core.checks.check import Check
 from bot.core.render import foreign_status
+from bot.core.render.concerns import CheckResult
 from bot.core.render.job_status import Verdict, result_status
 from bot.core.track import siblings
 from bot.core.track.job_state import JobState, counts, derive
 from bot.core.turn import Situation
-from bot.model.memory import ContextMemory
 from bot.model.orders import StatusWrite
 from bot.model.pulls import Status
 from bot.settings.jobpaths import build_in, job_path, page_url
@@ -30,15 +28,9 @@ class ComputedStatus:
     is_freeze: bool = False  # it would be green, but for a broken base branch
 
 
-def check_statuses(turn: Situation, checks: Sequence[Check[Any]]) -> dict[str, ComputedStatus]:
-    """Returns the status of each check that has one, by the check's row."""
-    found = {}
-    for check in checks:
-        if (record := check.record(turn)) and (status := check.status(turn, record)):
-            found[check.row] = ComputedStatus(
-                check.name, check.context(turn.settings), status, check.in_doubt(turn)
-            )
-    return found
+def check_statuses(checks: Sequence[CheckResult]) -> dict[str, ComputedStatus]:
+    """Returns the status of each of these checks, by the check's row."""
+    return {each.row: ComputedStatus(each.name, each.context, each.status, each.in_doubt) for each in checks}
 
 
 def status_writes(
@@ -61,7 +53,7 @@ def _computed_writes(turn: Situation, computed: Mapping[str, ComputedStatus]) ->
     for row, each in computed.items():
         of_siblings = siblings.statuses_of(turn, row)
         status = _worst([each.status, *of_siblings])
-        known = _known(turn, each.context)
+        known = turn.memory.known_context(each.context)
         if status.state == "success" and each.in_doubt:
             continue
         is_shown_already = known.shown is not None and known.shown.state == status.state and not known.ours
@@ -72,14 +64,9 @@ def _computed_writes(turn: Situation, computed: Mapping[str, ComputedStatus]) ->
                 yield replace(write, is_freeze=each.is_freeze and status == each.status)
 
 
-def _known(turn: Situation, context: str) -> ContextMemory:
-    """Returns what is remembered of a status context, without creating anything."""
-    return turn.memory.contexts.get(context.lower(), ContextMemory())
-
-
 def _write(turn: Situation, context: str, job: str, status: Status) -> list[StatusWrite]:
     """Returns the order to set this status, or none if GitHub shows it or has just refused it."""
-    known = _known(turn, context)
+    known = turn.memory.known_context(context)
     if not known.needs(status, turn.now):
         return []
     revokes = known.shown is not None and known.shown.state == "success" and status.state != "success"
@@ -112,7 +99,7 @@ def _job_writes(
 
 def _answers_for(turn: Situation, state: JobState, verdict: Verdict) -> bool:
     """Whether the job's status is the bot's business. It is not on an untouched pull request from before."""
-    known = _known(turn, state.job.context)
+    known = turn.memory.known_context(state.job.context)
     is_asked_for = state.memory.wanted is not None
     may_be_asked_for = verdict.placeholder and bool(turn.waiting_requests)
     has_answered_before = known.ours or known.reported
@@ -129,7 +116,7 @@ def _shown_status_will_do(
     turn: Situation, state: JobState, verdict: Verdict, of_siblings: Sequence[Status]
 ) -> bool:
     """Whether what GitHub shows may stay, although it is not word for word what the bot would write."""
-    known = _known(turn, state.job.context)
+    known = turn.memory.known_context(state.job.context)
     shown = known.shown
     if shown is None:
         return False

@@ -1,6 +1,6 @@
 """The wording of the summary comment: first a welcome, and then the answer and the results behind it.
 
-Edits are rationed. So a sentence here either holds for good, or rests on a field of `ShownTable`, whose
+Edits are rationed. So a sentence here either stays true for good, or rests on a field of `ShownTable`, whose
 change causes an edit. What is queued, running or awaiting approval is left to the statuses.
 """
 
@@ -37,7 +37,7 @@ def summary(
     turn: Situation, results: Results, specs: Sequence[CommandSpec], earlier: ShownTable | None
 ) -> str:
     """Words the summary. `earlier` is what the comment has shown so far."""
-    basis = [
+    closing = [
         f"This is about commit {turn.pull.head[:7]}.",
         bases_tested(turn, [state for state in _jobs_with_a_result(turn, results) if _ran_to_its_end(state)]),
         _what_is_gone(turn, results, earlier),
@@ -46,14 +46,14 @@ def summary(
         f"**{opening(turn, results)}**",
         expectation(turn),
         *failure_sections(turn, results.concerns),
-        *_checks_without_builds(results),
+        *_checks_red_through_jobs(results),
         *_greens(turn, results),
         _without_result(turn, results),
         _past(turn, results),
-        " ".join(filter(None, basis)),
+        " ".join(filter(None, closing)),
         messages.folded("Commands", manual(turn, specs)),
     ]
-    return "\n\n".join(filter(None, paragraphs))
+    return messages.paragraphs(paragraphs)
 
 
 def _jobs_with_a_result(turn: Situation, results: Results) -> list[JobState]:
@@ -85,22 +85,22 @@ def _start_rule(turn: Situation) -> str:
 
 def _approval_rule(turn: Situation) -> str:
     """Words which jobs need approval, as a rule that stays true after they have got it."""
-    held = [state for state in _unstarted(turn) if state.awaits_approval]
-    if not held:
+    waiting = [state for state in _unstarted(turn) if state.awaits_approval]
+    if not waiting:
         return ""
-    names = messages.joined([code(state.job.name) for state in held], len(held))
-    verb = "run" if held[1:] else "runs"
+    names = messages.joined([code(state.job.name) for state in waiting])
+    verb = "run" if len(waiting) > 1 else "runs"
     scope = "Unless its author is trusted" if approval.is_trust_unknown(turn) else "On this pull request"
     command = messages.typed(turn.settings, "approve ci")
     return f"{scope}, {names} {verb} only with a committer's approval, which {command} gives."
 
 
-def _checks_without_builds(results: Results) -> list[str]:
+def _checks_red_through_jobs(results: Results) -> list[str]:
     """Words each check that is red only because of a job, and so needs nothing of its own."""
     lines = []
     for check in results.checks:
         if jobs := [code(name) for name in check.jobs_at_fault]:
-            names = messages.joined(jobs, len(jobs))
+            names = messages.joined(jobs)
             lines.append(f"{code(check.context)} is red only because {names} did not run to the end.")
     return lines
 
@@ -137,7 +137,7 @@ def _greens(turn: Situation, results: Results) -> list[str]:
 
 
 def _without_result(turn: Situation, results: Results) -> str:
-    """Names the jobs and checks that the comment does not report on, and the rules that hold them back."""
+    """Names the jobs and checks that the comment does not report on, and what they wait for."""
     reported = {state.job.name for state in _jobs_with_a_result(turn, results)}
     reported |= {concern.name for concern in results.concerns if concern.state}
     names = [
@@ -148,7 +148,7 @@ def _without_result(turn: Situation, results: Results) -> str:
     names += [check.context for check in results.checks if check.status.state == "pending"]
     if not names:
         return ""
-    listed = messages.joined([code(name) for name in names], len(names))
+    listed = messages.joined([code(name) for name in names])
     has_begun = any(state.attempts for state in derive(turn).values())
     is_said_in_the_opening = turn.repository.start == "comment" and not (has_begun or results.concerns)
     sentences = [
@@ -182,7 +182,7 @@ def _what_is_gone(turn: Situation, results: Results, earlier: ShownTable | None)
     ]
     if not again:
         return ""
-    names = messages.joined(again, len(again))
+    names = messages.joined(again)
     return f"The earlier failure of {names} is gone from here, to make way for a new run."
 
 

@@ -4,9 +4,8 @@ from dataclasses import dataclass, replace
 
 from bot.core.track.job_state import derive
 from bot.core.turn import Turn
-from bot.model.pulls import MergeGroupEnd, PullRequest, Removal, Status
+from bot.model.pulls import RED, MergeGroupEnd, PullRequest, Removal, Status
 
-RED = ("failure", "error")
 LONGEST_TIMEOUT = 6 * 3600  # that GitHub allows a queue
 LONGEST_STAY = 2 * LONGEST_TIMEOUT  # a group that has passed may wait as long again for others to merge with
 

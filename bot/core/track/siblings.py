@@ -46,22 +46,25 @@ def on_other_bases(turn: Situation) -> list[Sibling]:
 
 def awaited(turn: Situation) -> list[Sibling]:
     """Returns the siblings whose verdicts are still to come, or that have yet to learn of this one."""
-    unaware = [other for other in on_other_bases(turn) if turn.wants_checks]
-    unaware += [
-        other for other in _on_same_base(turn) if turn.memory.is_judged and not other.has_shared_statuses
-    ]
-    return [
-        sibling
-        for sibling in turn.records.siblings
-        if sibling.verdicts is None or (sibling in unaware and not sibling.is_judged)
-    ]
+    return [sibling for sibling in turn.records.siblings if _is_awaited(turn, sibling)]
+
+
+def _is_awaited(turn: Situation, sibling: Sibling) -> bool:
+    """Whether the sibling has to take a turn before its verdicts can be relied on."""
+    if sibling.verdicts is None:
+        return True
+    if sibling.is_judged:
+        return False
+    if sibling.base != turn.pull.base:
+        return turn.wants_checks
+    return turn.memory.is_judged and not sibling.has_shared_statuses
 
 
 def statuses_of(turn: Situation, name: str) -> list[Status]:
     """Returns what the siblings would show for this job or check."""
     statuses = []
     for sibling in turn.records.siblings:
-        if sibling in awaited(turn):
+        if _is_awaited(turn, sibling):
             statuses.append(
                 Status("pending", f"Checking pull request {sibling.number}, which has the same head")
             )

@@ -31,7 +31,7 @@ def discount_gap(attempt: Attempt, gap: float, interval: float) -> None:
 
 def follow_wait(attempt: Attempt, wait: Wait | None, now: float, last_look: float) -> None:
     """Records what the attempt waits for. For its limit, a wait is timed from the first look to show it."""
-    attempt.wait.age_from = _beginning(attempt.wait, wait, now, last_look) if wait else None
+    attempt.wait.age_from = _start_of_wait(attempt.wait, wait, now, last_look) if wait else None
     earlier = attempt.wait.wait_began_at
     attempt.wait.wait_began_at = wait.since if wait else None
     attempt.wait.is_paused = wait is not None and wait.is_quiet_down
@@ -47,7 +47,7 @@ def follow_wait(attempt: Attempt, wait: Wait | None, now: float, last_look: floa
         attempt.wait.waiting_since = min(now, attempt.wait.waiting_since + (wait.since - earlier))
 
 
-def _beginning(known: Waiting, wait: Wait, now: float, last_look: float) -> float:
+def _start_of_wait(known: Waiting, wait: Wait, now: float, last_look: float) -> float:
     """Returns when a wait began, on the bot's clock.
 
     Jenkins' clock may be wrong, so its time counts only if it lies between this look and the last one.

@@ -5,7 +5,7 @@ from typing import Literal, NamedTuple
 
 from bot.core import messages
 from bot.core.turn import Turn
-from bot.model.comments import OnceAHead, Reply, signed
+from bot.model.comments import OnceAHead
 from bot.model.orders import StatusWrite
 from bot.text import code
 
@@ -110,8 +110,7 @@ def _tell_of_correction(turn: Turn, write: StatusWrite, login: str) -> None:
         f"I set {code(write.context)} back to {write.status.state}, because I keep each status equal to its "
         f"evidence. To make a job count as passed, write {override}."
     )
-    key = f"corrected-{turn.pull.head[:7]}-{turn.now:.0f}"
-    turn.memory.replies.append(Reply(key, signed(messages.reply(login, text), key), ""))
+    turn.queue_comment("corrected", messages.reply(login, text))
 
 
 def record_refusals(turn: Turn, refusals: Sequence[Refusal]) -> None:
@@ -134,7 +133,7 @@ def record_refusals(turn: Turn, refusals: Sequence[Refusal]) -> None:
     # Once for a head, and again only for a green that can no longer be taken back.
     is_first = not any(known.refusal_told for known in turn.memory.contexts.values())
     if turn.pull.is_open and any(is_first or each.write.revokes_success for each in lasting):
-        _tell(turn, lasting)
+        _tell_of_refusals(turn, lasting)
 
 
 def schedule_retry(turn: Turn) -> None:
@@ -145,7 +144,7 @@ def schedule_retry(turn: Turn) -> None:
         memory.verify_at = min(*times, memory.verify_at or times[0])
 
 
-def _tell(turn: Turn, refusals: Sequence[Refusal]) -> None:
+def _tell_of_refusals(turn: Turn, refusals: Sequence[Refusal]) -> None:
     """Raises an alert and queues a comment about statuses that GitHub keeps refusing."""
     lines = []
     facts = []
@@ -160,5 +159,4 @@ def _tell(turn: Turn, refusals: Sequence[Refusal]) -> None:
     turn.log("alert", f"{opening}: {'; '.join(facts)}")
     advice = "I will keep trying. If a status has reached GitHub's limit, only a new commit helps."
     body = "\n".join([f"{opening}, so do not rely on these:", "", *lines, "", advice])
-    key = f"refused-{turn.pull.head[:7]}-{turn.now:.0f}"
-    turn.memory.replies.append(Reply(key, signed(body, key), turn.pull.author))
+    turn.queue_comment("refused", body, to=turn.pull.author)

@@ -36,8 +36,10 @@ def planned(turn: Turn, rendering: Rendering) -> list[Write]:
         *(React(turn, comment_id) for comment_id in turn.memory.reactions),
         *(ReactConfused(turn, comment_id) for comment_id in turn.memory.confused_reactions),
         *(EditLabels(turn, edit) for edit in (*turn.memory.labels.edits[:1], rendering.label) if edit),
-        *(PostReply(turn, reply) for reply in turn.memory.replies),
+        *(PostReply(turn, reply) for reply in turn.memory.replies if not reply.links),
         *(EditComment(turn, write) for write in rendering.comments),
+        # A comment has to be posted before a reply can link to it.
+        *(PostReply(turn, reply) for reply in turn.memory.replies if reply.links),
     ]
     return sorted(writes, key=lambda write: write.rank)
 
@@ -141,7 +143,7 @@ def _send_all(leased: LeasedTurn, writes: Sequence[Write]) -> tuple[list[Write],
     written: list[Write] = []
     refused: list[Write] = []
     refusals = []
-    for batch in _batches(sorted(writes, key=lambda write: (write.rank, write.has_links))):
+    for batch in _batches(writes):
         errors = list(pool.map(partial(_send, leased), batch))
         for write, error in zip(batch, errors, strict=True):
             if error and not error.is_refusal:

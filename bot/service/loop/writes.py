@@ -21,7 +21,6 @@ class Write(ABC):
     requests = 1  # how many of GitHub's writes it takes
     is_content = True  # it counts against GitHub's hourly limit on content
     is_comment = False
-    has_links = False  # to comments, whose addresses are known only once they are posted
     can_wait = False  # it leaves a part of the hourly budgets to replies and first comments
 
     def __init__(self, turn: Turn, description: str) -> None:
@@ -90,7 +89,6 @@ class PostReply(Write):
         super().__init__(turn, "reply: " + reply.body.partition("\n")[2])
         self._reply = reply
         self._tried = reply.sent_at is not None
-        self.has_links = bool(reply.links)
 
     def intend(self) -> None:
         self._reply.sent_at = self._reply.sent_at or self.turn.now
