@@ -33,7 +33,7 @@ _LIST_OR_QUESTION = re.compile(r" *\[|[^.,;!\n]{0,200}\?")
 
 
 def example(syntax: Syntax, jobs: tuple[str, ...] = ()) -> str:
-    """The command as it could be written. Unless jobs were named, it is the form that costs least."""
+    """Returns the command as it could be written. Without named jobs, it is the form that costs least."""
     listed = ", ".join(jobs)
     if syntax.argument == "jobs":
         return f"{syntax.phrase} [{listed or ('failed' if syntax.takes_failed else 'all')}]"
@@ -47,13 +47,14 @@ def _hint(mistake: Mistake, syntax: Syntax, jobs: tuple[str, ...] = ()) -> list[
 
 
 def _nothing(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
+    """Reads a command that takes no argument."""
     if syntax.unconditional and (_CONDITION.match(text, start) or _LIST_OR_QUESTION.match(text, start)):
         return _hint("conditional", syntax), start
     return [Command(syntax.verb)], start
 
 
 def _bracketed(text: str, start: int) -> tuple[list[str], int]:
-    """What is inside each of the brackets that stand together here, and where the last one ends."""
+    """Returns what is inside each of the brackets that stand together here, and where the last one ends."""
     lists = []
     listed = _BRACKETED.match(text, start)
     while listed:
@@ -64,6 +65,7 @@ def _bracketed(text: str, start: int) -> tuple[list[str], int]:
 
 
 def _jobs(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
+    """Reads a list of jobs, and the exceptions after it."""
     words, exceptions, end = _lists_around_except(text, start, jobs)
     if not words or exceptions == []:
         return _hint("no-jobs", syntax), end
@@ -75,7 +77,7 @@ def _jobs(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
 
 
 def _lists_around_except(text: str, start: int, jobs: JobNames) -> tuple[list[str], list[str] | None, int]:
-    """The jobs, the exceptions (None if there is no `except`), and the end of both."""
+    """Returns the jobs, the exceptions (None if there is no `except`), and the end of both."""
     if marker := _EXCEPT.search(text, start, start + _LOOK_AHEAD):
         words, end = read_list(text[: marker.start()], start, jobs)
         gap = text[end : marker.start()]
@@ -93,24 +95,28 @@ def _lists_around_except(text: str, start: int, jobs: JobNames) -> tuple[list[st
 
 
 def _are_only_jobs(words: list[str], text: str, end: int, jobs: JobNames) -> bool:
-    named = (jobs.nearly_knows(word) and fold(word) not in ("all", "failed") for word in words)
+    """Whether each word is, or nearly is, a job's name, and no prose follows on the line."""
+    named = (jobs.nearly_knows(word) and fold(word) not in SPECIAL_LISTS for word in words)
     return bool(words) and all(named) and not has_prose(rest_of_line(text, end))
 
 
 def _correction(syntax: Syntax, listed: Proofread, left_out: Proofread) -> list[Command]:
-    """The hint for lists with unknown words. Its example keeps every valid name, and corrects the others."""
+    """Returns the hint for lists with unknown words. Its example corrects those and keeps the rest."""
     fallback = () if syntax.takes_failed else ("job",)  # since `all` would stop what nobody named
     corrected = example(syntax, tuple(dict.fromkeys(listed.names)) or fallback)
-    # An exception that was dropped would start the very job that was to be left out.
-    if exceptions := dict.fromkeys(left_out.names if left_out.is_whole else [*left_out.names, "job"]):
-        corrected += f" except [{', '.join(exceptions)}]"
+    exceptions = list(left_out.names)
+    if not left_out.is_whole:
+        exceptions.append("job")  # an exception that was dropped would start the job that was to be left out
+    if exceptions:
+        corrected += f" except [{', '.join(dict.fromkeys(exceptions))}]"
     unknown = (*listed.unknown, *left_out.unknown)
     corrections = (*listed.corrections, *left_out.corrections)
     return [Command("hint", names=unknown, mistake="unknown-job", corrections=corrections, example=corrected)]
 
 
 def _scoped(verb: str, name: str, jobs: JobNames, excluded: tuple[str, ...]) -> Command:
-    if name in ("all", "failed"):
+    """Returns the command for one entry of a list: a job, a group, `all` or `failed`."""
+    if name in SPECIAL_LISTS:
         return Command(verb, "all" if name == "all" else "failed", excluded=excluded)
     if name in jobs.groups:
         return Command(verb, groups=(name,), excluded=excluded)
@@ -118,7 +124,7 @@ def _scoped(verb: str, name: str, jobs: JobNames, excluded: tuple[str, ...]) -> 
 
 
 def _jobs_and_reason(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
-    """The reason is the rest of the line, so only brackets or known names can make the list."""
+    """Reads jobs, and the rest of the line as a reason. Only brackets or known names make the list."""
     lists, end = _bracketed(text, start)
     words, end = (jobs.split(",".join(lists)), end) if lists else jobs.leading(text, start)
     if not words:
@@ -135,7 +141,7 @@ def _jobs_and_reason(syntax: Syntax, text: str, start: int, jobs: JobNames) -> R
 
 
 def _reason(text: str, start: int) -> tuple[str, int]:
-    """The rest of the line, or nothing if that is no reason, and where the line ends."""
+    """Returns the rest of the line, or nothing if that is no reason, and where the line ends."""
     line = text[start:].partition("\n")[0]
     reason = line.replace(OMITTED, "").replace(LINKED, "").strip(" ,:;-")
     is_reason = has_prose(reason) and reason != "REASON"  # as copied from a hint
@@ -143,7 +149,7 @@ def _reason(text: str, start: int) -> tuple[str, int]:
 
 
 def _tests(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
-    """A test's name may hold spaces, and its parameters commas and brackets, so a list needs its own."""
+    """Reads a list of tests, and a reason if one is needed. A name may contain any punctuation."""
     names, end = _nested_list(text, start)
     if not names or not all(names) or text.startswith(LINKED, end):
         return _hint("no-jobs", syntax), end
@@ -156,7 +162,7 @@ def _tests(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
 
 
 def _nested_list(text: str, start: int) -> tuple[tuple[str, ...], int]:
-    """The items in the brackets that begin here, which only their own commas divide, and the list's end."""
+    """Returns the items of the list that begins here, and its end. Nested commas divide nothing."""
     opening = _OPENING.match(text, start)
     if opening is None:
         return (), start
@@ -177,6 +183,7 @@ def _nested_list(text: str, start: int) -> tuple[tuple[str, ...], int]:
 
 
 def _findings(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
+    """Reads the names of findings. Without a list, the command is about all of them."""
     listed = _LIST_WITH_PARAMETERS.match(text, start)
     if listed and "[" in listed[1]:
         words = _WITH_PARAMETERS.findall(listed[1])
@@ -195,7 +202,7 @@ def _findings(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
 
 
 def _labels(syntax: Syntax, text: str, start: int, jobs: JobNames) -> Reading:
-    """A label may hold spaces, so only commas divide them."""
+    """Reads a list of labels. A label may contain spaces, so only commas divide them."""
     lists, end = _bracketed(text, start)
     parts = ",".join(lists).replace(OMITTED, "").split(",")
     names = tuple(filter(None, (" ".join(part.split()).strip("\"'") for part in parts)))

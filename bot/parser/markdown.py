@@ -24,7 +24,7 @@ class TooIntricate(Exception):
 
 
 def _count_step(state: StateBlock, _start: int, _end: int, _silent: bool) -> bool:
-    """A rule that matches nothing. It bounds the work, which is quadratic for some mixes of quotes."""
+    """Bounds the work, which is quadratic for some mixes of quotes. As a rule it matches nothing."""
     state.env["steps"] += 1
     if state.env["steps"] + 2 * len(state.tokens) > _MAX_STEPS:
         raise TooIntricate
@@ -73,7 +73,7 @@ _MAIL_HEADER = re.compile(
 
 
 def own_words(body: str) -> str:
-    """The comment as plain lines. Emphasis marks stay. May raise TooIntricate."""
+    """Returns the comment as plain lines. Emphasis marks stay. May raise TooIntricate."""
     text = _Inline(_BLOCK_END.join(_blocks(body))).read().replace(_BLOCK_END, "\n")
     quoted_mail = _MAIL_HEADER.search(text)
     return text[: quoted_mail.start()] if quoted_mail else text

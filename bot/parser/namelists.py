@@ -43,6 +43,7 @@ class Proofread:
     is_whole: bool = True  # every mistake has a correction
 
     def add_mistake(self, typed: list[str], correction: str | None) -> None:
+        """Records words that name nothing, and what they were probably meant to name."""
         self.unknown += typed
         if correction is None:
             self.is_whole = False
@@ -52,7 +53,7 @@ class Proofread:
 
 
 class Names:
-    """The names that a list may hold. Any word can be the name of a finding."""
+    """The names that a list may contain. Any word can be the name of a finding."""
 
     def knows(self, word: str) -> bool:
         is_person = word.startswith("@") and "/" not in word
@@ -71,7 +72,7 @@ class Names:
 
 @cache
 def _spellings(jobs: tuple[tuple[str, str, str], ...]) -> tuple[dict[str, str], dict[str, str]]:
-    """The jobs by their folded names, and by all that names them."""
+    """Returns the jobs by their folded names, and by all that names them."""
     shared = Counter(fold(pipeline) for _, pipeline, _ in jobs)
     names = {fold(name): name for name, _, _ in jobs}
     return names, {
@@ -98,15 +99,15 @@ class JobNames(Names):
         self._aliases = groups | aliases
 
     def expand(self, words: Sequence[str]) -> tuple[str, ...]:
-        """The jobs that these words name, each group's among them."""
+        """Returns the jobs that these words name, each group's among them."""
         names = filter(None, map(self.resolve, words))
         return tuple(dict.fromkeys(job for name in names for job in self.groups.get(name, [name])))
 
     def stands_for_several(self, word: str) -> bool:
-        return self.resolve(word) in ("all", "failed", *self.groups)
+        return self.resolve(word) in (*SPECIAL_LISTS, *self.groups)
 
     def leading(self, text: str, start: int) -> tuple[list[str], int]:
-        """The known names that begin the text: the first, and those that follow a comma."""
+        """Returns the known names that begin the text: the first, and those that follow a comma."""
         words: list[str] = []
         while (match := WORD.match(text, skip(_BETWEEN_NAMES, text, start))) and self.knows(match[0]):
             if words and "," not in text[start : match.start()]:
@@ -134,12 +135,12 @@ class JobNames(Names):
     def split(self, text: str) -> list[str]:
         words = []
         for part in text.split(","):
-            whole = " ".join(part.split())  # a status context may hold spaces
+            whole = " ".join(part.split())  # a status context may contain spaces
             words += [whole] if self.knows(whole) else Names.split(self, part)
         return words
 
     def closest(self, word: str, special: Sequence[str] = SPECIAL_LISTS) -> str | None:
-        """The job, group or special list that an unknown word was most likely meant to name."""
+        """Returns the job, group or special list that an unknown word was most likely meant to name."""
         choices = self._names | {name: name for name in special}
         typed = fold(word).rsplit("/", 1)[-1]
         close = get_close_matches(typed, choices, n=1)
@@ -165,14 +166,14 @@ class JobNames(Names):
         return result
 
     def _joined(self, first: str, second: str) -> str | None:
-        """The job whose name was typed as these two words, unless each is a name by itself."""
+        """Returns the job whose name was typed as these two words, unless each is a name by itself."""
         if self.knows(first) and self.knows(second):
             return None
         return self._names.get(fold(f"{first}-{second}"))
 
 
 def read_list(text: str, start: int, names: Names) -> tuple[list[str], int]:
-    """The words listed from `start` on, known or not, and where the list ends."""
+    """Returns the words listed from `start` on, known or not, and where the list ends."""
     words, end = _first_list(text, start, names)
     bulleted = BULLET in text[start : skip(_LEAD_IN, text, start)]
     while words and (more := _further_list(text, end, names, bulleted)):
@@ -241,7 +242,7 @@ def _fills_line(text: str, words: list[str], end: int, names: Names) -> bool:
 
 
 def _bare_list(text: str, start: int, names: Names) -> tuple[list[str], int]:
-    """A list that no bracket closes. It ends with its line, its sentence, or where prose begins."""
+    """Returns a list that no bracket closes. It ends with its line, its sentence, or where prose begins."""
     words: list[str] = []
     at = end = start
     while match := WORD.match(text, skip(_BETWEEN_NAMES, text, at)):

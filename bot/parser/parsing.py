@@ -45,7 +45,7 @@ class _Passage:
 
 
 def mentions(body: str, bot_names: Sequence[str]) -> bool:
-    """False if `parse` is sure to find nothing."""
+    """Whether the text has the bot's name after an @. Without that, `parse` finds nothing."""
     lowered = body.lower()
     return any(f"{at}{name.lower()}" in lowered for name in bot_names for at in "@＠")
 
@@ -53,7 +53,7 @@ def mentions(body: str, bot_names: Sequence[str]) -> bool:
 def parse(
     body: str, bot_names: Sequence[str], jobs: Sequence[Job], syntaxes: Sequence[Syntax]
 ) -> list[Command]:
-    """The comment's commands in order, then at most one hint. Nothing means that it is to be ignored."""
+    """Returns the comment's commands in order, then at most one hint. With neither, it is ignored."""
     if not mentions(body, bot_names):
         return []
     if len(body) > MAX_LENGTH:
@@ -63,38 +63,36 @@ def parse(
     except TooIntricate:
         return [Command("hint", mistake="too-long")]
     grammar = Grammar(syntaxes, JobNames(jobs))
-    arguments = {syntax.verb: syntax.argument for syntax in syntaxes}
+    syntax_of = {syntax.verb: syntax for syntax in syntaxes}
     found = [command for passage in _passages(text, bot_names, grammar) for command in _meaning(passage)]
     hints = [command for command in found if command.verb == "hint"]
     commands = [command for command in found if command.verb != "hint"]
     if any(hint.mistake == "unknown-job" for hint in hints):
-        commands = [command for command in commands if not arguments[command.verb].startswith("jobs")]
-        hints = [_one_correction(found, arguments, grammar.jobs)]
-    commands = _merged(commands, arguments, grammar.jobs)
-    as_typed = [
-        name for each in commands if not arguments[each.verb].startswith("jobs") for name in each.names
-    ]
+        commands = [command for command in commands if not syntax_of[command.verb].takes_jobs]
+        hints = [_one_correction(found, syntax_of, grammar.jobs)]
+    commands = _merged(commands, syntax_of, grammar.jobs)
+    as_typed = [name for each in commands if not syntax_of[each.verb].takes_jobs for name in each.names]
     too_long = any(len(name) > MAX_NAME_LENGTH for name in as_typed)
     if len(commands) > MAX_COMMANDS or len(as_typed) > MAX_NAMES or too_long:
         return [Command("hint", mistake="too-many")]
     return commands + [replace(hint, names=_short(hint.names)) for hint in hints[:1]]
 
 
-def _one_correction(found: list[Command], arguments: Mapping[str, str], jobs: JobNames) -> Command:
-    """The hint for a comment with unknown jobs. Its example has all the commands that were rejected."""
+def _one_correction(found: list[Command], syntax_of: Mapping[str, Syntax], jobs: JobNames) -> Command:
+    """Returns the hint for a comment with unknown jobs. Its example has all the rejected commands."""
     hints = [each for each in found if each.mistake == "unknown-job"]
     rejected = [
         each
         for each in found
-        if each.mistake == "unknown-job" or (each.verb != "hint" and arguments[each.verb].startswith("jobs"))
+        if each.mistake == "unknown-job" or (each.verb != "hint" and syntax_of[each.verb].takes_jobs)
     ]
     examples = []
     for are_hints, neighbours in groupby(rejected, lambda each: each.verb == "hint"):
         if are_hints:
             examples += [hint.example for hint in neighbours]
         else:
-            valid = _merged(list(neighbours), arguments, jobs)
-            examples += [str(replace(each, reason=each.reason and "REASON")) for each in valid]
+            valid = _merged(list(neighbours), syntax_of, jobs)
+            examples += map(_as_example, valid)
     # A reason takes the rest of the line, so only one command can have one, and it goes last.
     with_reason = [each for each in examples if each.endswith("REASON")]
     examples = [each for each in dict.fromkeys(examples) if each not in with_reason][:MAX_COMMANDS]
@@ -109,7 +107,13 @@ def _one_correction(found: list[Command], arguments: Mapping[str, str], jobs: Jo
     )
 
 
+def _as_example(command: Command) -> str:
+    """Writes a command for a hint, with a placeholder for its reason."""
+    return str(replace(command, reason="REASON" if command.reason else ""))
+
+
 def _mention(bot_names: Sequence[str]) -> re.Pattern[str]:
+    """Returns the pattern of a mention of the bot."""
     name = rf"@(?:{'|'.join(map(re.escape, bot_names))})(?:\[bot\]{LINKED}?)?+"
     return re.compile(
         rf"\[{name}\]{LINKED}|(?<![a-z0-9/@=`{OMITTED}]){name}(?![a-z0-9@-]|[_/.][a-z0-9])",
@@ -118,6 +122,7 @@ def _mention(bot_names: Sequence[str]) -> re.Pattern[str]:
 
 
 def _passages(text: str, bot_names: Sequence[str], grammar: Grammar) -> list[_Passage]:
+    """Reads what follows each mention, and joins the commands that no prose divides."""
     before, *segments = _mention(bot_names).split(text)
     passages: list[_Passage] = []
     adjoining = False
@@ -141,14 +146,16 @@ def _passages(text: str, bot_names: Sequence[str], grammar: Grammar) -> list[_Pa
 
 
 def _meaning(passage: _Passage) -> list[Command]:
+    """Returns a passage's commands. In the middle of a sentence they get at most a hint."""
     if not _in_mid_sentence(passage.before, passage.after):
         return passage.commands
     first = passage.commands[0]
-    meant = first.example if first.verb == "hint" else str(replace(first, reason=first.reason and "REASON"))
+    meant = first.example if first.verb == "hint" else _as_example(first)
     return [] if passage.doubtful else [Command("hint", mistake="mid-sentence", example=meant)]
 
 
 def _in_mid_sentence(before: str, after: str) -> bool:
+    """Whether a command with this text around it is being talked about, and not given."""
     if not has_prose(after):
         return False
     lead = _SENTENCE_END.split(before)[-1]
@@ -158,27 +165,30 @@ def _in_mid_sentence(before: str, after: str) -> bool:
     return not (lead.rstrip(" _").endswith(_CLAUSE_END) and _NEW_SENTENCE.match(after))
 
 
-def _merged(commands: list[Command], arguments: Mapping[str, str], jobs: JobNames) -> list[Command]:
-    """Neighbours that differ only in their lists become one. The order of labels has a meaning."""
+def _merged(commands: list[Command], syntax_of: Mapping[str, Syntax], jobs: JobNames) -> list[Command]:
+    """Joins neighbours that differ only in their lists. Label commands stay apart: their order matters."""
     merged: list[Command] = []
-    for _, alike in groupby(commands, lambda command: (command.verb, command.excluded, command.reason)):
-        group = list(alike)
-        merged += group if arguments[group[0].verb] == "labels" else _merged_group(group, jobs)
+    for _, neighbours in groupby(commands, lambda command: (command.verb, command.excluded, command.reason)):
+        alike = list(neighbours)
+        is_about_labels = syntax_of[alike[0].verb].argument == "labels"
+        merged += alike if is_about_labels else _one_for_each_scope(alike, jobs)
     return merged
 
 
-def _merged_group(group: list[Command], jobs: JobNames) -> Iterator[Command]:
-    scopes = dict.fromkeys(command.scope for command in group)
-    names = tuple(dict.fromkeys(name for command in group for name in command.names))
-    groups = tuple(dict.fromkeys(name for command in group for name in command.groups))
+def _one_for_each_scope(alike: list[Command], jobs: JobNames) -> Iterator[Command]:
+    """Joins commands of one verb into one for each scope, without those that `all` covers."""
+    scopes = dict.fromkeys(command.scope for command in alike)
+    names = tuple(dict.fromkeys(name for command in alike for name in command.names))
+    groups = tuple(dict.fromkeys(name for command in alike for name in command.groups))
     for scope in scopes:
         if scope == "named":
             # `all` leaves out optional and skipped jobs, so those that are named beside it still count.
             if "all" not in scopes or jobs.beyond_all.intersection(jobs.expand([*names, *groups])):
-                yield replace(group[0], scope=scope, names=names, groups=groups)
+                yield replace(alike[0], scope=scope, names=names, groups=groups)
         elif scope == "all" or "all" not in scopes:
-            yield replace(group[0], scope=scope, names=(), groups=())
+            yield replace(alike[0], scope=scope, names=(), groups=())
 
 
 def _short(names: Sequence[str]) -> tuple[str, ...]:
+    """Returns the first few names, cut to a length that suits a hint."""
     return tuple(plain(name, HINT_NAME_LENGTH) or "…" for name in list(dict.fromkeys(names))[:HINT_NAMES])

@@ -27,7 +27,7 @@ class Phrase:
 
 
 def read_phrase(text: str, grammar: Grammar) -> Phrase | None:
-    """What `text`, which follows a mention, begins with."""
+    """Returns what `text`, which follows a mention, begins with."""
     start = skip(_ADDRESS, text, 0)
     detached = any(mark in text[:start] for mark in "\n.!")
     phrase = _command(text, start, grammar) or _attempt(text, start, grammar)
@@ -50,7 +50,7 @@ def _argument(phrase: Phrase, grammar: Grammar) -> str:
 
 
 def _further_command(text: str, end: int, grammar: Grammar) -> Phrase | None:
-    """A command that shares the mention of the one before it. It must not read as prose."""
+    """Returns a command that shares the mention of the one before it. It must not read as prose."""
     start = skip(_CONJUNCTION, text, end)
     match = grammar.match(text, start)
     more = _command(text, start, grammar)

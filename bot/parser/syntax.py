@@ -27,6 +27,10 @@ class Syntax:
     def phrase(self) -> str:
         return self.phrases[0]
 
+    @property
+    def takes_jobs(self) -> bool:
+        return self.argument in ("jobs", "jobs and reason")
+
 
 class Grammar:
     """The commands and jobs of one repository."""
@@ -40,7 +44,7 @@ class Grammar:
         self._phrases = re.compile(rf"(?:{groups})(?![^\W_]|[-/']\w)", re.IGNORECASE)
 
     def match(self, text: str, start: int) -> tuple[Syntax, int] | None:
-        """The command whose phrase stands here, and where the phrase ends."""
+        """Returns the command whose phrase stands here, and where the phrase ends."""
         found = self._phrases.match(text, start)
         return (self._longest_first[found.lastindex - 1], found.end()) if found and found.lastindex else None
 
@@ -48,7 +52,7 @@ class Grammar:
         return next((syntax for syntax in self.syntaxes if syntax.verb == verb), None)
 
     def guess(self, word: str) -> Syntax | None:
-        """The command that somebody who began with this word is probably after."""
+        """Returns the command that somebody who began with this word is probably after."""
         guessed = [syntax for syntax in self.syntaxes if word in syntax.guesses]
         # One slip from a short label verb is an everyday word: "and", "ad", "updated".
         slipped = [

@@ -35,7 +35,7 @@ STATEMENTS = frozenset(
 
 
 def fold(word: str) -> str:
-    """The form in which words are compared."""
+    """Returns the form in which words are compared."""
     return word.strip("_").lower().replace("_", "-")
 
 
