@@ -55,7 +55,7 @@ def ruling_for(turn: Situation, job: Job, attempt: Attempt | None) -> Ruling | N
 
 
 def in_force(quarantines: Iterable[Quarantine], repository: Repository, now: float) -> list[Quarantine]:
-    """Returns those that have not ended. A comment's holds only while the setting allows such comments."""
+    """Returns those that have not ended. A comment's counts only while the setting allows such comments."""
     return [
         each for each in quarantines if now < each.ends_at and (each.by_operator or repository.quarantine)
     ]
@@ -85,7 +85,7 @@ def ended_by(quarantines: Sequence[Quarantine], name: str) -> tuple[list[Quarant
 
 
 def record(turn: Turn, decision: Quarantine) -> None:
-    """Makes a new or ended quarantine hold for the rest of the turn, and has it stored."""
+    """Makes a new or ended quarantine count for the rest of the turn, and has it stored."""
     if turn.repository.shadow:  # nobody would be told, and pipelines would still be served the list
         verb = "quarantine" if decision.ends_at > turn.now else "end the quarantine of"
         turn.log("shadow", f"Would {verb} {decision.test}", actor=decision.actor)

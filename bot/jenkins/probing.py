@@ -8,7 +8,7 @@ from bot.jenkins.addresses import BuildRef
 from bot.jenkins.http import JenkinsError, JenkinsHttp
 from bot.jenkins.shapes import Json, Queue, parsing_response
 from bot.model.attempts import Watch
-from bot.model.builds import INPUT_WAIT, Probe
+from bot.model.builds import INPUT_WAIT, LogProbe
 
 MOST_CHILDREN = 100  # in one probe, at any depth
 _TREE = f"building,{children.RUNS_TREE},actions[waitingForInput,nodes[id,displayName,running]]"
@@ -19,7 +19,7 @@ class _OutOfSight(Exception):
     """Means that a child cannot be looked at, so nothing shows that the build is silent."""
 
 
-def probe(http: JenkinsHttp, build: BuildRef, watch: Watch, queue: Queue, may_wait: bool) -> Probe | None:
+def probe(http: JenkinsHttp, build: BuildRef, watch: Watch, queue: Queue, may_wait: bool) -> LogProbe | None:
     """Measures a running build's log, and its children's if that stands still.
 
     Returns None if Jenkins cannot say. `may_wait` means that the queue holds a request for an agent that
@@ -28,7 +28,7 @@ def probe(http: JenkinsHttp, build: BuildRef, watch: Watch, queue: Queue, may_wa
     try:
         size = logs.log_size(http, build.address, watch.log_size)
         if size != watch.log_size:
-            return Probe(size)
+            return LogProbe(size)
         if may_wait and logs.ends_in_wait_for_agent(http, build, size):
             return None
         return _probe_children(http, build, watch, queue)
@@ -36,24 +36,24 @@ def probe(http: JenkinsHttp, build: BuildRef, watch: Watch, queue: Queue, may_wa
         return None
 
 
-def _probe_children(http: JenkinsHttp, build: BuildRef, watch: Watch, queue: Queue) -> Probe:
+def _probe_children(http: JenkinsHttp, build: BuildRef, watch: Watch, queue: Queue) -> LogProbe:
     """Finds out what a build whose log stands still is waiting for."""
     if grown := _first_if_grown(http, watch.child_logs):
-        return Probe(watch.log_size, child_logs=watch.child_logs | grown, children_work=True)
+        return LogProbe(watch.log_size, child_logs=watch.child_logs | grown, children_work=True)
     document = _read(http, build)
     if _awaits_input(http, build, document):
-        return Probe(watch.log_size, awaits_input=True)
+        return LogProbe(watch.log_size, awaits_input=True)
     family = _Family(http, queue, watch.child_logs)
     try:
         family.add_children_of(build, document)
     except (_OutOfSight, JenkinsError) as error:
         if isinstance(error, JenkinsError) and error.is_outage:
             raise
-        return Probe(watch.log_size, children_work=True)
+        return LogProbe(watch.log_size, children_work=True)
     # A child that hangs may hold the very executor that another waits for.
     wait = family.waits[0] if family.waits and not family.is_at_work else ""
     growing_first = sorted(family.sizes.items(), key=lambda log: watch.child_logs.get(log[0]) == log[1])
-    return Probe(
+    return LogProbe(
         watch.log_size,
         child_logs=dict(growing_first),
         children_work=family.sizes != watch.child_logs,

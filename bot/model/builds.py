@@ -64,7 +64,7 @@ class QueueItem:
 
 
 @dataclass(frozen=True)
-class Probe:
+class LogProbe:
     """A look at a running build's log, and at its children's if its own stands still."""
 
     log_size: int
@@ -86,7 +86,7 @@ class JobFacts:
     builds: tuple[Build, ...] = ()  # oldest first
     queue: tuple[QueueItem, ...] = ()
     left_queue: Mapping[int, Literal["cancelled", "starting"]] = field(default_factory=dict)
-    probes: Mapping[int, Probe | None] = field(default_factory=dict)  # by build; None where it failed
+    probes: Mapping[int, LogProbe | None] = field(default_factory=dict)  # by build; None where it failed
     last_words: Mapping[int, str] = field(default_factory=dict)  # why a build ended without a revision
     pause_unknown: bool = False  # Jenkins did not say whether it is quieting down
     cutoff: float = float("inf")  # on Jenkins' clock: builds that began by then were there before the bot

@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from markdown_it import MarkdownIt
 from markdown_it.rules_block import StateBlock
 
-OMITTED = "\ufffc"  # stands for code or a quote; a code span that holds one word is followed by that word
+OMITTED = "\ufffc"  # stands for code or a quote; a code span with only one word is followed by that word
 LINKED = "\ufff9"  # follows the `]` of a link, in place of its address
 BULLET = "•"
 _BLOCK_END = "\f"
@@ -20,7 +20,7 @@ _PLAIN_LINE = re.compile(r"^([^\W\d_][^\n>]*+)\n(?=[^\W\d_])", re.MULTILINE)
 
 
 class TooIntricate(Exception):
-    """Reading this Markdown would hold up the web request."""
+    """Reading this Markdown would delay the web request."""
 
 
 def _count_step(state: StateBlock, _start: int, _end: int, _silent: bool) -> bool:

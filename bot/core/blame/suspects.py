@@ -58,7 +58,7 @@ def _ranked(
 def _began_earlier(streak: Streak, good: RecordedBuild, builds: Builds, line: Line) -> bool:
     """Whether an unrelated pull request has since failed alike on a commit from before the range.
 
-    A new release of a tool, or a server that is gone, fails there too. A known flake says nothing.
+    A new version of a tool, or a server that is gone, fails there too. A known flake says nothing.
     """
     if streak.other_causes.chance:
         return False

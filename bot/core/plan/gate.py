@@ -8,7 +8,7 @@ from bot.core.turn import Turn
 from bot.model.job_memory import HoldReason
 from bot.model.orders import Start
 
-# A command older than this was held up somewhere, so it belongs to a backlog.
+# A command older than this was delayed somewhere, so it belongs to a backlog.
 FRESH_SECONDS = 5
 
 

@@ -13,7 +13,7 @@ from bot.jenkins.http import JenkinsError
 from bot.jenkins.reading import JobReading
 from bot.jenkins.shapes import Queue
 from bot.model.attempts import Attempt, Watch
-from bot.model.builds import Build, JobFacts, Probe, UnreadableJob
+from bot.model.builds import Build, JobFacts, LogProbe, UnreadableJob
 from bot.model.job_memory import JobMemory
 from bot.model.memory import Memory
 from bot.service.runtime.context import Bot
@@ -181,7 +181,7 @@ class JenkinsLook:
         """Returns the live attempt that this build is, if the bot knows it."""
         return next((each for each in self._known[job.name].live if each.number == build.number), None)
 
-    def _probe(self, job: Job, build: Build, queue: Queue) -> Probe | None:
+    def _probe(self, job: Job, build: Build, queue: Queue) -> LogProbe | None:
         """Measures a running build's log."""
         attempt = self._attempt(job, build)
         may_wait = queue.unnamed_agent_waits and not (attempt and attempt.stop)
