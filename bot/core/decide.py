@@ -94,6 +94,7 @@ def decide_blindly(turn: Turn) -> None:
     follow_head_time(turn)
     follow_pull(turn)
     track_jobs(turn)
+    queue_announcements(turn)  # saving the turn takes them out of the database
     pick_stops(turn, BLIND_STOP_RULES)
     turn.memory.verify_at = turn.now
 
