@@ -65,6 +65,8 @@ def record(
         row = known.pop((build.number, build.started_at), None)
         if row and row.commit == commit and row.result == result:
             continue
+        if row and row.result and not result:
+            continue  # another task has stored a newer list meanwhile
         values = {
             "job": job,
             "commit": commit,
