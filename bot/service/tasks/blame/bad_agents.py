@@ -39,9 +39,13 @@ def consider_failure(bot: Bot, agent: str, unstored: Mapping[int, Explanation]) 
 
 def watch_agents(bot: Bot, lease: Lease) -> float | None:
     """Marks, clears and takes offline bad agents. Returns when to run again, or None if none is left."""
-    runs, suspected = _investigate(bot, {})
     with bot.database.read() as connection:
-        bad = [row for row in agents.known(connection).values() if row.state]
+        were_bad = {row.name for row in agents.known(connection).values() if row.state}
+    runs, suspected = _investigate(bot, {})
+    # One that a diagnosis has marked meanwhile would seem well by these builds. It waits for the next round.
+    weighed = were_bad | suspected
+    with bot.database.read() as connection:
+        bad = [row for row in agents.known(connection).values() if row.state and row.name in weighed]
     if bad:
         computers = _computers(bot)
         for row in bad:
