@@ -89,13 +89,17 @@ class LeasedTurn:
             pass
 
     def _wake_siblings(self, connection: Connection, rows: Mapping[str, JobRow] | None) -> None:
-        """Wakes the pull requests that share or shared its head, if this save changes their statuses."""
+        """Wakes the pull requests that share or shared its head, if this save changes their statuses.
+
+        One that is new on a shared head is woken too, since the others could not find it during its turn.
+        """
         pull = self.turn.memory.pull
         project = self.stored.project
         if pull is None:
             return
         open_head = pull.head if pull.is_open else ""
         heads = {self._open_head} - {open_head, ""}
+        has_arrived = self._open_head != open_head
         if rows is not None:
             known = (self._open_head, self.stored.rows, self.stored.looked_head)
             is_news = known != (open_head, rows, pull.head)
@@ -105,8 +109,11 @@ class LeasedTurn:
             heads |= {open_head} if is_news and open_head else set()
             self._open_head = open_head
         numbers = {number for head in heads for number in pulls.with_head(connection, project.id, head)}
-        if others := [Key("pull", project.id, number) for number in sorted(numbers - {pull.number})]:
-            work.wake_all(connection, others, self.bot.now(), Priority.EVENT)
+        numbers.discard(pull.number)
+        if numbers and has_arrived and open_head in heads:
+            numbers.add(pull.number)
+        keys = [Key("pull", project.id, number) for number in sorted(numbers)]
+        work.wake_all(connection, keys, self.bot.now(), Priority.EVENT)
 
     def _raise_alarms(self, connection: Connection, events: list[Event]) -> None:
         """Turns the events that operators must hear of into alerts, and many stalls into an incident."""
