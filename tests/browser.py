@@ -72,12 +72,14 @@ def visitor(browser, stage, playground):
 
 
 def push(page, label):
+    page.wait_for_load_state()  # counting does not wait for the page
     commits = page.locator(".commit").count()
     page.get_by_role("button", name=label).click()
     expect(page.locator(".commit")).to_have_count(commits + 1)
 
 
 def comment(page, role, text):
+    page.wait_for_load_state()
     comments = page.get_by_label(f"Comment by {role}").count()
     page.get_by_role("textbox").fill(text)
     page.get_by_role("combobox", name="As").select_option(role)

@@ -127,6 +127,7 @@ def test_a_slowdown_is_confirmed_plotted_and_allowed(visitor):
     expect(visitor.get_by_role("figure").first).to_contain_text("conv2d")
     expect(visitor.locator("figure circle.accepted")).to_have_count(2)
     visitor.set_viewport_size(PHONE)
+    visitor.wait_for_load_state()  # of the style sheet
     assert visitor.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
 
 
