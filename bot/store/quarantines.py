@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Connection, Row, and_, exists, func, select, update
+from sqlalchemy import Connection, Row, and_, func, select, update
 
 from bot.model.facts import BuildKey
 from bot.model.quarantine import MOST_AT_ONCE, WARNING_BEFORE, Inspection, Quarantine, identity
-from bot.store import schema, work
+from bot.store import work
 from bot.store.database import lock, upsert
 from bot.store.encoding import Codec
 from bot.store.pulls import IS_FOLLOWED, of_pull
@@ -92,14 +92,9 @@ def set_stage(connection: Connection, row: Row[Any], stage: str) -> bool:
 
 
 def heads_at_stake(connection: Connection, repository_id: int) -> list[tuple[int, str]]:
-    """Returns each open pull request and merge group with its head, and any that a turn may be reopening."""
-    is_due = exists().where(
-        schema.work.c.kind == "pull",
-        schema.work.c.repository_id == repository_id,
-        schema.work.c.number == pulls.c.number,
-    )
+    """Returns each open pull request and merge group with its head."""
     query = select(pulls.c.number, pulls.c.head).where(pulls.c.repository_id == repository_id)
-    rows = connection.execute(query.where(IS_FOLLOWED | is_due).order_by(pulls.c.number))
+    rows = connection.execute(query.where(IS_FOLLOWED))
     return [(row.number, row.head) for row in rows]
 
 

@@ -174,6 +174,12 @@ def expire_leases(connection: Connection) -> None:
     connection.execute(update(work).values(lease_until=0))
 
 
+def leased_pulls(connection: Connection, repository_id: int) -> list[int]:
+    """Returns the pull requests that are in a turn, and so may store what a query of their rows misses."""
+    query = select(work.c.number).where(work.c.kind == "pull", work.c.repository_id == repository_id)
+    return list(connection.execute(query.where(work.c.owner != "")).scalars())
+
+
 def ready_times(connection: Connection) -> dict[tuple[str, int], float]:
     """Returns when work of each kind and priority can next be claimed."""
     return {(kind, priority): at for kind, priority, at in connection.execute(_NEXT)}

@@ -146,16 +146,20 @@ def follow_quarantines(bot: Bot, lease: Lease) -> float | None:
 
 
 def _pulls_concerned(connection: Connection, repository_id: int, changed: Sequence[Quarantine]) -> list[int]:
-    """Returns the open pull requests and merge groups on whose head one of these tests has failed."""
-    numbers = []
+    """Returns the open pull requests and merge groups on whose head one of these tests has failed.
+
+    Those in a turn are among them, since the turn may bring such a head back. They are read first, so that
+    a turn that ends meanwhile is found by its head.
+    """
+    numbers = set(work.leased_pulls(connection, repository_id))
     for number, head in quarantines.heads_at_stake(connection, repository_id):
         diagnoses = builds.diagnoses(connection, repository_id, number, head).values()
         tests = {test for diagnosis in diagnoses for test in diagnosis.explanation.tests}
         inspections = quarantines.inspections_of(connection, repository_id, number) if tests else {}
         tests.update(test for inspection in inspections.values() for test in inspection.failed)
         if any(each.covers(test) for each in changed for test in tests):
-            numbers.append(number)
-    return numbers
+            numbers.add(number)
+    return sorted(numbers)
 
 
 def _announce(
