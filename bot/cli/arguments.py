@@ -29,13 +29,13 @@ class Target:
 
 
 def narrowed(settings: AnySettings, typed: Sequence[str]) -> AnySettings:
-    """The settings with only the repositories that `--repo` names, for reading and selecting."""
+    """Returns the settings with only the repositories that `--repo` names, for reading and selecting."""
     chosen = {name: settings.repositories[name] for name in (_repository(settings, each) for each in typed)}
     return settings.model_copy(update={"repositories": chosen}) if chosen else settings
 
 
 def _repository(settings: LocalSettings, typed: str) -> str:
-    """From `owner/repo`, or `repo` if only one has that name."""
+    """Returns the configured name for `owner/repo`, or for `repo` if only one has that name."""
     name = typed.strip().lower()
     configured = list(settings.repositories)
     found = [each for each in configured if name in (each, each.partition("/")[2])]
@@ -47,7 +47,7 @@ def _repository(settings: LocalSettings, typed: str) -> str:
 
 
 def target(settings: LocalSettings, text: str, repos: Sequence[str] = ()) -> Target:
-    """From `7`, `#7`, `owner/repo#7` or the pull request's address."""
+    """Reads a pull request from `7`, `#7`, `owner/repo#7` or its address."""
     match = _PULL.fullmatch(text.strip())
     configured = narrowed(settings, repos).repositories
     is_address = "://" in text
@@ -70,7 +70,10 @@ def target(settings: LocalSettings, text: str, repos: Sequence[str] = ()) -> Tar
 def job_names(
     repositories: Iterable[Repository], typed: Sequence[str], scopes: Sequence[str] = ("all",)
 ) -> tuple[str, ...]:
-    """The jobs as configured, a group's among them, and any of `scopes`. As forgiving as a comment."""
+    """Returns the typed jobs as they are configured, a group's among them, and any of `scopes`.
+
+    It is as forgiving as a comment.
+    """
     repositories = list(repositories)
     jobs = [job for repository in repositories for job in repository.jobs.values()]
     everything = JobNames(jobs)
@@ -91,7 +94,7 @@ def job_names(
 
 
 def jobs_or_all(settings: LocalSettings, typed: Sequence[str]) -> tuple[str, ...]:
-    """Jobs of any repository; none stands for all."""
+    """Returns the typed jobs of any repository. None stands for all."""
     names = job_names(settings.repositories.values(), typed)
     return () if "all" in names else names
 

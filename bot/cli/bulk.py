@@ -30,6 +30,8 @@ WAITING = "waiting"
 
 @dataclass(frozen=True)
 class Bulk(ABC):
+    """An action on the selected jobs of all open pull requests."""
+
     verb: ClassVar[str]
     done: ClassVar[str]
     preview_rows: ClassVar[int | None] = 30
@@ -41,19 +43,21 @@ class Bulk(ABC):
 
     @abstractmethod
     def command(self, jobs: list[JobReport]) -> Command:
-        """For the selected jobs of one pull request."""
+        """Returns the command for the selected jobs of one pull request."""
 
     @abstractmethod
     def caveat(self, jobs: list[JobReport]) -> str:
-        """What to know before confirming, if anything."""
+        """Returns what to know before confirming, if anything."""
 
     def run(self, actor: str, dry_run: bool, yes: bool, wait: float) -> None:
+        """Selects the jobs, shows them, asks, stores the requests, and reports what came of them."""
         jobs = self._select()
         if not self.as_json:
             self._preview(jobs, None if dry_run else self.preview_rows)
         if self.selection.tests:
             self._point_out_unknown_tests()
-        refused = bool(jobs) and not (dry_run or yes or (at_a_terminal() and not self.as_json))
+        can_ask = at_a_terminal() and not self.as_json
+        refused = bool(jobs) and not (dry_run or yes or can_ask)
         if dry_run or refused or not jobs:
             self._report(jobs, Counter())
             if refused:
@@ -70,7 +74,10 @@ class Bulk(ABC):
         return select_jobs(self.database, self.settings, self.selection)
 
     def _still_selected(self, confirmed: list[JobReport]) -> list[JobReport]:
-        """A prompt can stay open for hours, and nobody has confirmed what has been pushed or cured since."""
+        """Returns those of the confirmed jobs that would be selected again.
+
+        A prompt can stay open for hours, and nobody has confirmed what has been pushed or cured since.
+        """
         current = set(map(self._identity, self._select()))
         jobs = [job for job in confirmed if self._identity(job) in current]
         if len(jobs) < len(confirmed):
@@ -100,6 +107,7 @@ class Bulk(ABC):
                 remark(f"{name}: {without_markdown(hint)}", self.as_json)
 
     def _store(self, actor: str, jobs: list[JobReport]) -> list[Receipt]:
+        """Stores one request for each pull request, a batch at a time."""
         ids = {each.config.name: each.id for each in orders.projects(self.database, self.settings)}
         by_pull: dict[tuple[int, int], list[JobReport]] = {}
         for job in jobs:
@@ -118,6 +126,7 @@ class Bulk(ABC):
         return receipts
 
     def _await_outcomes(self, receipts: list[Receipt], wait: float) -> Counter[str]:
+        """Waits for the server to answer, and counts the requests by outcome."""
         answered: dict[int, str] = {}
         with progress("Taken up by the server", len(receipts)) as advance:
 
@@ -155,16 +164,13 @@ class Requeue(Bulk):
     force: bool
 
     def run(self, actor: str, dry_run: bool, yes: bool, wait: float) -> None:
-        if (
-            self.selection.failed
-            and not self.selection.needs_diagnosis
-            and orders.running_servers(self.database)
-        ):
+        covers_unread_failures = self.selection.failed and not self.selection.needs_diagnosis
+        if covers_unread_failures and orders.running_servers(self.database):
             self._catch_up()
         super().run(actor, dry_run, yes, wait)
 
     def command(self, jobs: list[JobReport]) -> Command:
-        """The database may be behind, so the loop is told to skip a failure that has been cured since."""
+        """Returns `run`. The database may be behind, so the loop is told to skip what has been cured."""
         scope: Scope = "failed" if all(job.row.failed for job in jobs) else "named"
         return Command("run", scope, tuple(job.job for job in jobs), force=self.force)
 
@@ -176,6 +182,7 @@ class Requeue(Bulk):
         return text
 
     def _catch_up(self) -> None:
+        """Has the server read the pull requests that failed before its installation, and waits for it."""
         # The client library is slow to import, and the other commands do without it.
         from bot.jenkins.http import JenkinsError
         from bot.service.admin.catch_up import still_unread, wake_unread_failures

@@ -76,7 +76,7 @@ def compare_benchmarks(
 
 
 def load(path: Path, options: Options) -> Run:
-    """The run in a file, or in all the files under a folder."""
+    """Reads the run in a file, or in all the files under a folder."""
     try:
         return read_run(_files(path), options)
     except BadInput as error:

@@ -106,7 +106,7 @@ def _compare(old: Path, new: Path, limits: Limits) -> Comparison:
 
 
 def _without_file_names(comparison: Comparison) -> Comparison:
-    """So that an array has one name across single files of any names."""
+    """Drops the files' names, so that an array has one name across single files of any names."""
     return replace(
         comparison,
         findings=tuple(replace(each, file="") for each in comparison.findings),
@@ -129,7 +129,7 @@ def _files(path: Path) -> dict[str, Path]:
 
 
 def _walk(folder: Path, above: frozenset[Path]) -> Iterator[Path]:
-    """Every file that is not hidden. Links are followed, except in a circle."""
+    """Yields every file that is not hidden. Links are followed, except in a circle."""
     if (real := folder.resolve()) in above:
         return
     for path in folder.iterdir():

@@ -176,7 +176,10 @@ def _plan(options: dict[str, Any], home: Path) -> Plan:
 
 
 def _from_configuration(option: str, file: Path, home: Path) -> str:
-    """Relative where it lies beside the configuration, so that the folder can be moved or mounted."""
+    """Returns the path as the configuration gives it.
+
+    One that lies beside it is relative, so that the folder can be moved or mounted.
+    """
     if not os.path.isfile(file):  # noqa: PTH113 (Path's raises on a name that is too long)
         raise BadUsage(f"--{option.replace('_', '-')} must name an existing file")
     file = file.resolve()
@@ -211,7 +214,7 @@ def _discover(plan: Plan, folder: str, home: Path, asking: bool) -> Discovery:
 
 
 def _folder_path(folder: str) -> str:
-    """People also paste the folder's address."""
+    """Returns a Jenkins folder's path, also where its address was pasted."""
     if "://" in folder:
         folder = path_in(folder)
     return _PIPELINE.convert(folder, None, None) if folder.strip("/ ") else ""

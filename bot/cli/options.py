@@ -41,7 +41,7 @@ def local_settings_from(path: Path) -> LocalSettings:
 
 @contextmanager
 def open_database(settings: LocalSettings) -> Iterator[Database]:
-    """With its schema up to date."""
+    """Opens the database, and brings its schema up to date."""
     try:
         with closing(Database(settings.database)) as database:
             upgrade(database)

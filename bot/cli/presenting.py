@@ -19,7 +19,7 @@ _LINK = re.compile(r"\[([^\[\]]*)\]\((\S*)\)")
 
 
 def print_report(value: object) -> None:
-    """As JSON, with dataclasses as objects and times in ISO 8601."""
+    """Prints the value as JSON, with dataclasses as objects and times in ISO 8601."""
     print_json(_for_scripts(value))
 
 
@@ -47,13 +47,12 @@ def job_as_json(job: JobReport) -> dict[str, object]:
 
 def pause_line(pause: Pause, now: float) -> str:
     job = "all jobs" if pause.job == ALL_JOBS else pause.job
-    return f"Paused: {job}, by {pause.actor} {ago(pause.at, now)}" + (
-        f": {pause.reason}" if pause.reason else "."
-    )
+    ending = f": {pause.reason}" if pause.reason else "."
+    return f"Paused: {job}, by {pause.actor} {ago(pause.at, now)}{ending}"
 
 
 def remark(text: str, as_json: bool = False) -> None:
-    """Beside JSON it goes to standard error."""
+    """Prints a line for the operator. Beside JSON it goes to standard error."""
     click.echo(plain(text, 1000), err=as_json)
 
 
@@ -68,7 +67,7 @@ def heading(text: str, shown: int = 0, total: int = 0) -> None:
 
 
 def pull_label(settings: LocalSettings, repository: str, number: int) -> str:
-    """As the commands take it."""
+    """Names a pull request as the commands take it."""
     return f"#{number}" if list(settings.repositories) == [repository] else f"{repository}#{number}"
 
 
@@ -81,7 +80,7 @@ def ago(at: float, now: float) -> str:
 
 
 def without_markdown(note: str) -> str:
-    """A reply that was worded for GitHub."""
+    """Turns a reply that was worded for GitHub into plain text."""
     return _LINK.sub(r"\1 (\2)", note).replace("`", "")
 
 

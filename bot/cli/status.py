@@ -154,12 +154,12 @@ def _print_owed(owed: Debt, now: float) -> None:
 
 
 def _print_red(red: RedBranch, now: float) -> None:
-    """Prints a line for the job, and one for each group of its failures that began together."""
+    """Prints a line for the job, and one for each set of its failures that began together."""
     remark(f"{red.branch} of {red.repository} is red in {red.job}, seen {ago(red.since, now)}: {red.url}")
-    groups = defaultdict[str, list[str]](list)
+    by_verdict = defaultdict[str, list[str]](list)
     for failure in red.failures:
-        groups[f"since {failure.commits}. {failure.verdict}"].append(failure.name)
-    for verdict, names in groups.items():
+        by_verdict[f"since {failure.commits}. {failure.verdict}"].append(failure.name)
+    for verdict, names in by_verdict.items():
         named = ", ".join(names[:_TESTS_NAMED]) + (" and more" if names[_TESTS_NAMED:] else "")
         detail(f"{named} {verdict}.")
 

@@ -134,11 +134,11 @@ def requeue(
     with open_database(settings) as database:
         earliest = 0 if since is None else database.now() - since
         selection = Selection(
-            failed or not stalled,
-            stalled,
-            names,
-            causes,
-            earliest,
+            failed=failed or not stalled,
+            stalled=stalled,
+            jobs=names,
+            causes=causes,
+            since=earliest,
             tests=tests,
             inherited=inherited,
             agents=agents,
@@ -235,6 +235,7 @@ def resume(jobs: tuple[str, ...], actor: str, config_path: Path, as_json: bool) 
 
 
 def _command(verb: str, target: Target, typed: tuple[str, ...], force: bool = False) -> Command:
+    """Returns the command for the typed jobs. With none, `run` takes the failed ones and `cancel` all."""
     scopes = ("all", "failed") if verb == "run" else ("all",)
     names = arguments.job_names([target.repository], typed, scopes)
     if "all" in names or (not names and verb == "cancel"):
@@ -284,6 +285,7 @@ def ask(
 
 
 def _notes(target: Target, result: Result, servers: int) -> list[str]:
+    """Returns what the operator is told beside the outcome."""
     if result.outcome in _REFUSALS:
         return [_REFUSALS[result.outcome]]
     notes = [without_markdown(note) for note in result.notes]

@@ -57,7 +57,7 @@ def usage(
 
 
 def _totals(spent: Sequence[Cost], *keys: str) -> list[dict[str, Any]]:
-    """The most costly first."""
+    """Adds up the costs, and returns the most costly first."""
     hours = defaultdict(list)
     for cost in spent:
         hours[tuple(getattr(cost, key) for key in keys)].append(cost.hours)

@@ -15,7 +15,7 @@ _ALIGNMENTS = {f"text-align:{side}": side for side in ("left", "center", "right"
 
 
 def as_html(body: str, by_bot: bool) -> Markup:
-    """A visitor's HTML stays text."""
+    """Renders a comment's Markdown. A visitor's HTML stays text."""
     return Markup((_BOTS if by_bot else _VISITORS).render(body))
 
 
@@ -31,6 +31,7 @@ def as_lines(body: str) -> list[str]:
 
 
 def _known_tags_only(renderer: object, tokens: Sequence[Token], index: int, *_: object) -> str:
+    """Renders HTML with all tags escaped but those that the bot writes."""
     return re.sub(f"<(?!{_TAG})", "&lt;", _HIDDEN.sub("", tokens[index].content))
 
 

@@ -13,7 +13,7 @@ _noise = random.Random(0)
 
 
 def timings(**slower_by: float) -> dict[str, str]:
-    """With up to 1.5% of noise."""
+    """Returns a benchmark file with up to 1.5% of noise, and the named benchmarks slower by a factor."""
     rows = [
         {"name": name, "unit": "ms", "value": usual * slower_by.get(name, 1) * _noise.uniform(0.985, 1.015)}
         for name, usual in MILLISECONDS.items()

@@ -60,6 +60,7 @@ def register(blueprint: Blueprint, stage: Stage, playground: Callable[[], Pull])
 
 
 def pull_page(stage: Stage, pull: Pull, template: str, **values: object) -> str:
+    """Shows a pull request's commits, comments and statuses in this template."""
     github = stage.github
     with github.lock:
         base, head = pull.ends()
@@ -96,7 +97,7 @@ def _statuses(stage: Stage, pull: Pull) -> dict[str, Status]:
 
 
 def _overall(statuses: Iterable[Status]) -> tuple[str, str]:
-    """A mark, and the words beside it."""
+    """Returns the mark for all statuses together, and the words beside it."""
     states = {status.state for status in statuses}
     if states & {"failure", "error"}:
         return "failed", "Some checks did not pass"
@@ -106,7 +107,7 @@ def _overall(statuses: Iterable[Status]) -> tuple[str, str]:
 
 
 def _log_page(stage: Stage, path: str) -> str:
-    """A job's own address shows its newest build."""
+    """Shows a build's log. A job's own address shows its newest build."""
     match = _JOB_PAGE.fullmatch(f"{path}/")
     job = match and stage.jenkins.find("/".join(match[1].split("/")[1::2]))
     if not match or not isinstance(job, Job) or (match[2] and int(match[2]) not in job.builds):

@@ -40,7 +40,7 @@ class Playground:
         self.project.build_history()
         self.pull = self.project.open_pull(TITLE)
         self._acting = threading.Lock()
-        self._turn = 0  # how many forms have been acted on; each form says how many its page knew of
+        self._actions = 0  # how many forms have been acted on; each form says how many its page knew of
         self._last_form: Mapping[str, str] = {}
         self._last_action: Action | None = None
         stage.extensions.append(self._add_pages)
@@ -68,7 +68,7 @@ class Playground:
             pull = self.pull
             action = self._last_action
             values = {
-                "turn": self._turn,
+                "turn": self._actions,
                 "result": action and result_of(self._stage, pull, action),
                 "is_broken": self.project.is_broken,
             }
@@ -89,7 +89,7 @@ class Playground:
             if not is_repeated:
                 self._last_action = self._perform(form)
                 self._last_form = form
-                self._turn += 1
+                self._actions += 1
             action = self._last_action
         response = redirect(url_for(".page", _anchor=action.place if action else None), 303)
         if "role" in form:

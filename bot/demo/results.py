@@ -12,6 +12,8 @@ from bot.sandbox.github import Comment, Pull
 
 @dataclass(frozen=True)
 class Action:
+    """What a visitor has done."""
+
     place: Literal["push", "master", "comment"]  # the id of its form
     time: float
     comment: Comment | None = None
@@ -20,12 +22,14 @@ class Action:
 
 @dataclass(frozen=True)
 class Result:
+    """What has followed an action."""
+
     place: str
     comment: Post | None  # the visitor's
     answers: list[Post]  # the bot's comments that are new since, whole
     edits: list[Post]  # the openings of those that it has edited since
     merged: Sequence[Pull]
-    told: list[Pull]  # those of the merged pull requests on which the bot has commented
+    commented_on: list[Pull]  # those of the merged pull requests on which the bot has commented
     alerts: list[str]
 
 
@@ -49,6 +53,6 @@ def result_of(stage: Stage, pull: Pull, action: Action) -> Result:
         answers=answers,
         edits=edits,
         merged=action.merged,
-        told=[each for each in action.merged if github.comments(each, github.bot.login)],
+        commented_on=[each for each in action.merged if github.comments(each, github.bot.login)],
         alerts=[alert.text for alert in alerts if alert.time >= action.time],
     )

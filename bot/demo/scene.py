@@ -16,10 +16,12 @@ Found = TypeVar("Found")
 
 
 class DidNotHappen(Exception):
-    pass
+    """The bot did not do in time what the story expects."""
 
 
 class Scene:
+    """Watches one pull request. `tell` is given the speaker and the text of each line."""
+
     def __init__(self, stage: Stage, pull: Pull, tell: Callable[[str, str], None]) -> None:
         self.stage = stage
         self.pull = pull
@@ -29,6 +31,7 @@ class Scene:
         self._told: set[object] = set()
 
     def comment(self, login: str, text: str) -> None:
+        """Posts a comment, and tells of it."""
         self.tell(login, text)
         self.stage.comment(self.pull, login, text)
 
@@ -45,18 +48,20 @@ class Scene:
                 raise DidNotHappen(f"waited in vain for {what}")
 
     def builds(self, job: str = "") -> list[Build]:
+        """Returns the pull request's builds of this job, or of all."""
         of_repository = self.stage.jenkins.builds(self.pull.repository.name)
         ours = (build for build in of_repository if build.job.pull is self.pull)
         return [build for build in ours if job in ("", job_of(build))]
 
     def shows(self, job: str, state: str, text: str = "") -> bool:
+        """Whether the job's status has this state, and this text in its description."""
         return any(
             context.endswith(job) and status.state == state and text in (status.description or "")
             for context, status in self.stage.github.statuses(self.pull).items()
         )
 
     def quote(self, first: str, last: str = "<details>", on: Pull | None = None) -> None:
-        """Waits for a comment of the bot that holds `first`, and shows it from there to before `last`."""
+        """Waits for a comment of the bot that has `first`, and shows it from there to before `last`."""
 
         def find() -> str:
             comments = self.stage.github.comments(on or self.pull, "mxnet-bot")
@@ -67,7 +72,7 @@ class Scene:
             self.tell("bot", f"| {line}")
 
     def alert(self, text: str) -> None:
-        """Waits for an alert about this repository that holds the text, and shows it."""
+        """Waits for an alert about this repository that has the text, and shows it."""
 
         def find() -> str:
             alerts = self.stage.chat.alerts_about(self.pull.repository.full_name)

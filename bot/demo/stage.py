@@ -183,6 +183,7 @@ class Stage:
         return configuration
 
     def _deliver(self) -> None:
+        """Sends the stand-ins' webhooks and callbacks to the bot, until the stage is closed."""
         while not self._closed.wait(0.02):
             for route, sender in (("github", self.github), ("jenkins", self.jenkins)):
                 sender.requests.clear()  # nothing here reads the log, and --serve can run for days

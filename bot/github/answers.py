@@ -59,7 +59,7 @@ class Response:
 
     @property
     def date(self) -> float:
-        """The time of the response on GitHub's clock, or 0 if it gives none."""
+        """Returns the time of the response on GitHub's clock, or 0 if it gives none."""
         try:
             return parsedate_to_datetime(self.headers.get("date", "")).timestamp()
         except (ValueError, OverflowError):
@@ -67,7 +67,7 @@ class Response:
 
     @property
     def error_message(self) -> str | None:
-        """The text of an error, or None if it is not in GitHub's form, as when a proxy has answered."""
+        """Returns an error's text, or None if it is not in GitHub's form, as when a proxy has answered."""
         try:
             document = self.json()
             details = re.findall(r"'message': '(.*?)'", str(document.get("errors")))

@@ -22,12 +22,13 @@ def first_parents(
     places = {each.commit: place for place, each in enumerate(known)}
     query: Query = {"sha": branch, "per_page": USUAL_MOVE if known else 100}
     listed: dict[str, BranchCommit] = {}
-    line: list[BranchCommit] = []
-    wanted = ""
+    line: list[BranchCommit] = []  # newest first
+    wanted = ""  # the commit that comes next in it
     # The list goes by date, and has the commits of merged branches in between.
     for each in islice(repository.each("/commits", _commit, query), MOST_COMMITS):
         listed[each.commit] = each
-        wanted = wanted if line else each.commit
+        if not line:
+            wanted = each.commit  # the tip
         while wanted in listed and wanted not in places:
             line.append(listed[wanted])
             wanted = line[-1].parent

@@ -179,7 +179,7 @@ class Dispatcher:
     def _heartbeat(self) -> None:
         """Renews the leases, records that this server runs, and shares its time and GitHub's back-offs."""
         self._database.synchronise_clock()
-        # Each in its own transaction: one that held them all would queue every replica behind any save.
+        # Each in its own transaction: one that locked them all would queue every replica behind any save.
         for lease in self._running.copy():
             if lease.until - self._bot.now() <= work.LEASE_SECONDS - HEARTBEAT_SECONDS / 2:
                 with suppress(LeaseLost), self._database.write() as connection:

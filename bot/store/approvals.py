@@ -1,5 +1,6 @@
 """The query of who is waiting for a committer's approval."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
 from sqlalchemy import Connection, func, select
@@ -64,7 +65,7 @@ def waiting(
 def _waiting_jobs(connection: Connection) -> dict[tuple[int, int], list[str]]:
     """Returns the names of the jobs that wait for approval, by pull request."""
     query = select(*pull_jobs.primary_key).where(pull_jobs.c.awaits_approval).order_by(pull_jobs.c.job)
-    jobs: dict[tuple[int, int], list[str]] = {}
+    jobs = defaultdict[tuple[int, int], list[str]](list)
     for row in connection.execute(query):
-        jobs.setdefault((row.repository_id, row.number), []).append(row.job)
+        jobs[row.repository_id, row.number].append(row.job)
     return jobs

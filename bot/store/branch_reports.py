@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from sqlalchemy import Connection, Row, select
 
 from bot.core.blame.flakes import WITNESS_COUNTS_FOR, is_known_flaky
-from bot.model.breakages import BaseFailure, BranchCommit, Suspect
+from bot.model.breakages import BaseFailure, BranchCommit
 from bot.settings.schema import Job
 from bot.store import breakages, failures, freezes
 from bot.store.repositories import Project
@@ -18,7 +18,9 @@ MOST_COMMITS = 30
 MOST_BUILDS = 100  # of one job, among which those of these commits are sought
 
 # What a commit's builds of one job show. Of several, the first in this order is the commit's.
-Finding = Literal["broken", "live", "unconfirmed", "flaky", "passed", "error"]
+Mark = Literal["broken", "live", "unconfirmed", "flaky", "passed", "error"]
+_MARKS = get_args(Mark)
+Blame = Literal["", "suspect", "culprit"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +49,9 @@ class BranchReport:
 
 @dataclass(frozen=True)
 class Cell:
-    finding: Finding
+    """What one job's builds of one commit show."""
+
+    mark: Mark
     build: int  # that shows it
     url: str
 
@@ -58,7 +62,7 @@ class CommitReport:
 
     commit: BranchCommit
     cells: dict[str, Cell]  # by job
-    blame: Literal["", "suspect", "culprit"]  # for a failure that is open
+    blame: Blame  # for a failure that is open
 
 
 def branches(connection: Connection, projects: Sequence[Project]) -> list[BranchReport]:
@@ -73,15 +77,16 @@ def branches(connection: Connection, projects: Sequence[Project]) -> list[Branch
 
 
 def _branch(connection: Connection, project: Project, name: str, is_frozen: bool) -> BranchReport:
+    """Reports on one branch's open failures, and joins those that share a range."""
     open_failures = [each for each in breakages.failures(connection, project.id, name) if each.is_open]
-    alike = defaultdict[object, list[BaseFailure]](list)
+    by_range = defaultdict[object, list[BaseFailure]](list)
     for each in sorted(open_failures, key=lambda each: not each.confirmed):
         suspects = tuple(suspect.label for suspect in each.suspects)
-        alike[each.confirmed, each.last_good, each.first_bad, suspects, each.more_suspects].append(each)
+        by_range[each.confirmed, each.last_good, each.first_bad, suspects, each.more_suspects].append(each)
     return BranchReport(
         repository=project.config.name,
         name=name,
-        ranges=[Range(project.config.name, tuple(each)) for each in alike.values()],
+        ranges=[Range(project.config.name, tuple(alike)) for alike in by_range.values()],
         broken_jobs=sorted({each.job for each in open_failures if each.confirmed}),
         is_frozen=is_frozen,
     )
@@ -90,42 +95,49 @@ def _branch(connection: Connection, project: Project, name: str, is_frozen: bool
 def recent_commits(
     connection: Connection, project: Project, branch: str, jobs: Sequence[Job], now: float
 ) -> list[CommitReport]:
-    """Returns the branch's newest commits, newest first."""
+    """Reports on the branch's newest commits, newest first."""
     known = breakages.failures(connection, project.id, branch)
     commits = breakages.commits(connection, project.id, branch)[::-1][:MOST_COMMITS]
-    rows = {job.name: _newest_builds(connection, project.id, job, branch) for job in jobs}
-    real = [
-        each for each in known if each.confirmed and not (each.repair and each.repair.reason == "retracted")
-    ]
-    broken = {probe.build_id for each in real for probe in each.failed}
     hashes = {each.commit for each in commits}
-    in_view = (row for each in rows.values() for row in each if row.commit in hashes)
-    in_doubt = [row.id for row in in_view if _finding(row, broken, ()) == "unconfirmed"]
-    known_flakes = _with_only_known_flakes(connection, project.id, in_doubt, now)
-    cells = defaultdict[str, dict[str, Cell]](dict)
-    for job, newest_first in rows.items():
-        for row in newest_first:
-            cell = Cell(_finding(row, broken, known_flakes), row.build, row.url)
-            shown = cells[row.commit].setdefault(job, cell)
-            cells[row.commit][job] = min(shown, cell, key=lambda each: get_args(Finding).index(each.finding))
-    open_failures = [each for each in known if each.is_open]
-    culprits = _commits_of([each.culprit for each in open_failures if each.culprit])
-    suspects = _commits_of([suspect for each in open_failures for suspect in each.suspects])
-    return [
-        CommitReport(
-            commit=each,
-            cells=cells[each.commit],
-            blame="culprit" if each.commit in culprits else "suspect" if each.commit in suspects else "",
-        )
-        for each in commits
+    rows = [
+        (job.name, row)
+        for job in jobs
+        for row in _newest_builds(connection, project.id, job, branch)
+        if row.commit in hashes
     ]
+    broken = _broken_builds(known)
+    unconfirmed = [row.id for _, row in rows if _mark(row, broken, ()) == "unconfirmed"]
+    known_flakes = _with_only_known_flakes(connection, project.id, unconfirmed, now)
+    cells = defaultdict[str, dict[str, Cell]](dict)
+    for job, row in rows:
+        cell = Cell(_mark(row, broken, known_flakes), row.build, row.url)
+        newer = cells[row.commit].get(job)
+        if newer is None or _MARKS.index(cell.mark) < _MARKS.index(newer.mark):
+            cells[row.commit][job] = cell
+    blame = _blame_by_commit([each for each in known if each.is_open])
+    return [CommitReport(each, cells[each.commit], blame.get(each.commit, "")) for each in commits]
 
 
-def _commits_of(suspects: Sequence[Suspect]) -> set[str]:
-    return {commit for suspect in suspects for commit in suspect.commits}
+def _broken_builds(known: Sequence[BaseFailure]) -> set[int]:
+    """Returns the ids of the builds that show a confirmed failure, unless that was retracted."""
+    found = set[int]()
+    for failure in known:
+        is_retracted = failure.repair is not None and failure.repair.reason == "retracted"
+        if failure.confirmed and not is_retracted:
+            found.update(probe.build_id for probe in failure.failed)
+    return found
+
+
+def _blame_by_commit(open_failures: Sequence[BaseFailure]) -> dict[str, Blame]:
+    """Returns the commits of the suspects. One that is the culprit of any failure counts as that."""
+    suspects = [suspect for each in open_failures for suspect in each.suspects]
+    culprits = [each.culprit for each in open_failures if each.culprit]
+    blame: dict[str, Blame] = {commit: "suspect" for each in suspects for commit in each.commits}
+    return blame | {commit: "culprit" for each in culprits for commit in each.commits}
 
 
 def _newest_builds(connection: Connection, repository_id: int, job: Job, branch: str) -> Sequence[Row[Any]]:
+    """Returns the job's newest builds of the branch, newest first."""
     columns = builds.c["id", "build", "commit", "url", "result", "flaky", "cause", "bad_agent"]
     query = select(*columns).where(
         builds.c.repository_id == repository_id, builds.c.pipeline == job.pipeline, builds.c.branch == branch
@@ -147,7 +159,7 @@ def _with_only_known_flakes(
     return {build_id for build_id, tests in by_build.items() if tests <= flaky}
 
 
-def _finding(build: Row[Any], broken: Collection[int], known_flakes: Collection[int]) -> Finding:
+def _mark(build: Row[Any], broken: Collection[int], known_flakes: Collection[int]) -> Mark:
     """Says what one build shows. A red that is no confirmed breakage and no flake is unconfirmed."""
     if not build.result:
         return "live"

@@ -98,7 +98,7 @@ def compare_tips(
 def resting_on_other_tips(
     connection: Connection, repository_id: int, branch: str, tip: str
 ) -> dict[work.Key, Basis]:
-    """Returns the basis of each result on this branch that is not yet known to hold for this tip."""
+    """Returns the basis of each result on this branch that is not yet known to be valid for this tip."""
     query = select(*checks.c["name", "number", "base_tip", "basis"]).where(
         checks.c.base_tip.not_in(("", tip)), _against(repository_id, branch)
     )
@@ -109,7 +109,7 @@ def resting_on_other_tips(
 
 
 def carry_over(connection: Connection, unharmed: Mapping[work.Key, Basis], tip: str) -> None:
-    """CheckRecords that these results hold for this tip too, unless their tip has changed meanwhile."""
+    """Records that these results are valid for this tip too, unless their tip has changed meanwhile."""
     for key, basis in unharmed.items():
         same = (checks.c.name == key.kind, checks.c.base_tip == basis.tip, checks.c.basis != "")
         connection.execute(

@@ -23,7 +23,7 @@ class FrozenBranch:
 
 
 def key(repository_id: int, branch: str) -> Key:
-    """Names the task that brings a change of a branch's freeze to its pull requests."""
+    """Returns the key of the work that brings a change of a branch's freeze to its pull requests."""
     return Key("freeze", repository_id, subject=branch)
 
 
@@ -35,14 +35,16 @@ def broken_base(connection: Connection, repository_id: int, branch: str) -> Brok
     if not failures:
         return BrokenBase()
     commits = tuple(each.commit for each in breakages.commits(connection, repository_id, branch))
-    return BrokenBase(failures, commits, notes.read(connection, _note(repository_id, branch)) or 0)
+    unfrozen_through = notes.read(connection, _unfreezing_key(repository_id, branch)) or 0
+    return BrokenBase(failures, commits, unfrozen_through)
 
 
 def frozen_branches(connection: Connection, project: Project) -> list[FrozenBranch]:
     """Returns the project's base branches that are frozen now."""
     found = []
     for _, branch in breakages.branches(connection, [project.id]):
-        if failures := freezing_failures(project.config, branch, broken_base(connection, project.id, branch)):
+        base = broken_base(connection, project.id, branch)
+        if failures := freezing_failures(project.config, branch, base):
             jobs = sorted({failure.job for failure in failures})
             latest = max(failure.breakage for failure in failures)
             found.append(FrozenBranch(project.config.name, branch, jobs, latest))
@@ -51,7 +53,7 @@ def frozen_branches(connection: Connection, project: Project) -> list[FrozenBran
 
 def unfreeze(connection: Connection, repository_id: int, frozen: FrozenBranch) -> None:
     """Records that the breakages so far freeze the branch no longer."""
-    notes.write(connection, _note(repository_id, frozen.branch), frozen.breakage)
+    notes.write(connection, _unfreezing_key(repository_id, frozen.branch), frozen.breakage)
 
 
 def pulls_at_stake(connection: Connection, repository_id: int, branch: str) -> list[int]:
@@ -73,8 +75,10 @@ def pulls_at_stake(connection: Connection, repository_id: int, branch: str) -> l
         work.kind == "pull", work.repository_id == repository_id, work.owner != ""
     )
     rows = connection.execute(union(not_red, leased)).all()
-    return list(dict.fromkeys(row.number for row in sorted(rows, key=lambda row: -row.changed_at)))
+    latest_first = sorted(rows, key=lambda row: -row.changed_at)
+    return list(dict.fromkeys(row.number for row in latest_first))
 
 
-def _note(repository_id: int, branch: str) -> str:
+def _unfreezing_key(repository_id: int, branch: str) -> str:
+    """Returns the key of the note with the latest breakage for which an operator ended the freeze."""
     return f"unfreezing of {repository_id} {branch}"

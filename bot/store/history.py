@@ -35,24 +35,30 @@ CAUSE = case(
     (builds.c.cause == "", "unknown"),
     else_=builds.c.cause,
 )
-_IS_OF_GROUP = builds.c.number >= merge_groups.FIRST_NUMBER
+_IS_OF_MERGE_GROUP = builds.c.number >= merge_groups.FIRST_NUMBER
 _QUEUED_PULL = select(func.nullif(pulls.c.queued_pull, 0)).where(OF_ITS_PULL).scalar_subquery()
-_PULL = case((_IS_OF_GROUP, func.coalesce(_QUEUED_PULL, builds.c.number)), else_=builds.c.number)
+# The pull request that a build counts for. For a merge group's, it is the one that was queued.
+_PULL = case((_IS_OF_MERGE_GROUP, func.coalesce(_QUEUED_PULL, builds.c.number)), else_=builds.c.number)
 _QUEUE_TIME = case(
     (builds.c.waited_for > 0, func.coalesce(builds.c.queued_for, 0.0) + builds.c.waited_for),
     else_=builds.c.queued_for,
 )
-_FIGURES = (
+# The fields of `PastBuild`, in their order.
+_PAST_BUILD = (
     builds.c.repository_id,
     _PULL,
-    _IS_OF_GROUP,
+    _IS_OF_MERGE_GROUP,
     *builds.c["job", "build", "url", "started_at"],
     RUN_TIME,
     _QUEUE_TIME,
+    OUTCOME,
+    CAUSE,
 )
 
 
 class PastBuild(NamedTuple):
+    """The figures of a pull request's finished build."""
+
     repository_id: int
     number: int  # of the pull request, also for a build of its merge group
     in_merge_queue: bool
@@ -68,6 +74,8 @@ class PastBuild(NamedTuple):
 
 @dataclass(frozen=True)
 class BuildReport:
+    """A finished build, with why it failed."""
+
     repository: str
     past: PastBuild
     commit: str
@@ -98,9 +106,7 @@ class Flaky:
 
 def builds_since(connection: Connection, names: Names, since: float) -> list[PastBuild]:
     """Returns the pull requests' builds that began since then, oldest first."""
-    query = select(*_FIGURES, OUTCOME, CAUSE).where(
-        among(builds, names), builds.c.started_at >= since, IS_OF_PULL
-    )
+    query = select(*_PAST_BUILD).where(among(builds, names), builds.c.started_at >= since, IS_OF_PULL)
     return list(map(PastBuild._make, connection.execute(query.order_by(builds.c.started_at)).all()))
 
 
@@ -109,10 +115,10 @@ def builds_where(
 ) -> Page[BuildReport]:
     """Returns a page of the pull requests' builds that meet these conditions, newest first."""
     details = builds.c["commit", "stopped", "flaky", "diagnosis"]
-    query = select(*_FIGURES, OUTCOME, CAUSE, *details).where(among(builds, names), IS_OF_PULL, *conditions)
+    query = select(*_PAST_BUILD, *details).where(among(builds, names), IS_OF_PULL, *conditions)
 
     def report(row: Row[Any]) -> BuildReport:
-        past = PastBuild._make(row[: -len(details)])
+        past = PastBuild._make(row[: len(_PAST_BUILD)])
         diagnosis = DIAGNOSIS.load(row.diagnosis) if row.diagnosis else None
         return BuildReport(names[row.repository_id], past, row.commit, row.stopped, row.flaky, diagnosis)
 
@@ -159,7 +165,7 @@ def flaky_tests(
 ) -> list[Flaky]:
     """Ranks the tests that have a witness. A build in which several failed counts in full for each."""
     seconds = case((failed_tests.c.retried, 0.0), else_=RUN_TIME)
-    query = _flaky(failed_tests.c.name, seconds, names, since, by)
+    query = _ranking(failed_tests.c.name, seconds, names, since, by)
     query = query.where(failed_tests.c.build_id == builds.c.id, failed_tests.c.flaky)
     rows = connection.execute(query.limit(limit)).all()
     recent = {
@@ -172,7 +178,7 @@ def flaky_tests(
         for repository_id in {row.repository_id for row in rows}
     }
     return [
-        replace(Flaky(names[row[0]], *row[1:]), known=is_known_flaky(recent[row[0]].get(row.name, ())))
+        replace(_flaky(row, names), known=is_known_flaky(recent[row.repository_id].get(row.name, ())))
         for row in rows
     ]
 
@@ -182,15 +188,23 @@ def flaky_jobs(
 ) -> list[Flaky]:
     """Ranks the jobs that flaked, each with the number of all its builds."""
     found = []
-    query = _flaky(builds.c.job, RUN_TIME, names, since, by).where(builds.c.flaky)
+    query = _ranking(builds.c.job, RUN_TIME, names, since, by).where(builds.c.flaky)
     for row in connection.execute(query.limit(limit)).all():
-        of_job = (builds.c.repository_id == row[0], builds.c.job == row.job, builds.c.started_at >= since)
+        of_job = (
+            builds.c.repository_id == row.repository_id,
+            builds.c.job == row.name,
+            builds.c.started_at >= since,
+        )
         total = connection.execute(select(func.count()).where(*of_job)).scalar_one()
-        found.append(Flaky(names[row[0]], row.job, row.flakes, row.pulls, row.hours, row.last_at, total))
+        found.append(replace(_flaky(row, names), builds=total))
     return found
 
 
-def _flaky(
+def _flaky(row: Row[*tuple[Any, ...]], names: Names) -> Flaky:
+    return Flaky(names[row.repository_id], row.name, row.flakes, row.pulls, row.hours, row.last_at)
+
+
+def _ranking(
     name: ColumnElement[str], seconds: ColumnElement[float], names: Names, since: float, by: Ranking
 ) -> Select[*tuple[Any, ...]]:
     """Returns the query that counts and ranks flakes by this column."""
@@ -199,7 +213,7 @@ def _flaky(
     pulls_hit = func.count(case((IS_OF_PULL, _PULL)).distinct()).label("pulls")
     order = (flakes.desc(), hours.desc()) if by == "flakes" else (hours.desc(), flakes.desc())
     return (
-        select(builds.c.repository_id, name, flakes, pulls_hit, hours)
+        select(builds.c.repository_id, name.label("name"), flakes, pulls_hit, hours)
         .add_columns(func.max(builds.c.started_at).label("last_at"))
         .where(builds.c.started_at >= since, among(builds, names))
         .group_by(builds.c.repository_id, name)

@@ -53,12 +53,12 @@ def show_number(connection: Connection, repository_id: int, pull: int, number: i
 def record_newest(connection: Connection, repository_id: int, pull: PullRequest, number: int) -> None:
     """Makes this group the one that is shown with its pull request, until that is pushed or queued again."""
     head = case((pulls.c.number == number, pull.head), else_="")
-    connection.execute(update(pulls).where(_of_pull(repository_id, pull.number)).values(queued_head=head))
+    connection.execute(update(pulls).where(_made_for(repository_id, pull.number)).values(queued_head=head))
 
 
 def numbers_for(connection: Connection, repository_id: int, pull: int) -> list[int]:
     """Returns the numbers of all groups that were made for this pull request."""
-    return list(connection.execute(select(pulls.c.number).where(_of_pull(repository_id, pull))).scalars())
+    return list(connection.execute(select(pulls.c.number).where(_made_for(repository_id, pull))).scalars())
 
 
 def pull_of(connection: Connection, repository_id: int, number: int) -> int:
@@ -68,6 +68,7 @@ def pull_of(connection: Connection, repository_id: int, number: int) -> int:
 
 
 def number_of(connection: Connection, repository_id: int, branch: str) -> int | None:
+    """Returns the number of the group on this branch, or None if it has none yet."""
     chosen = (pulls.c.repository_id == repository_id, pulls.c.queue_branch == branch)
     return connection.execute(select(pulls.c.number).where(*chosen)).scalar() if branch else None
 
@@ -88,7 +89,7 @@ def record_removal(
     if known and known["at"] > removal.at:
         return
     query = select(pulls.c.number, pulls.c.head, pulls.c.in_queue).where(
-        _of_pull(repository_id, pull), pulls.c.head != ""
+        _made_for(repository_id, pull), pulls.c.head != ""
     )
     rows = connection.execute(query.order_by(pulls.c.updated_at.desc(), pulls.c.number.desc())).all()
     newest = rows[0].head if rows else ""
@@ -112,6 +113,7 @@ def record_left_over(connection: Connection, repository_id: int, entry: QueueEnt
 
 
 def is_left_over(connection: Connection, repository_id: int, entry: QueueEntry) -> bool:
+    """Whether this branch is known to have outlived its group."""
     return bool(notes.read(connection, _left_over_key(repository_id, entry)))
 
 
@@ -141,7 +143,7 @@ def on_branch(project: Project, branch: str) -> Project:
     return replace(project, config=for_merge_group(project.config, branch))
 
 
-def _of_pull(repository_id: int, pull: int) -> ColumnElement[bool]:
+def _made_for(repository_id: int, pull: int) -> ColumnElement[bool]:
     """Returns the condition that a group was made for this pull request."""
     return (pulls.c.repository_id == repository_id) & (pulls.c.queued_pull == pull)
 

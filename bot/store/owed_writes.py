@@ -52,6 +52,7 @@ class Debt:
 
     @property
     def listed(self) -> str:
+        """Words how many of each kind are owed."""
         return ", ".join(f"{kind}: {amount}" for kind, amount in self.kinds.items())
 
 
@@ -63,7 +64,11 @@ def own_and_queued(
     others: list[Owed] = []
     for row in connection.execute(_OWN_AND_QUEUED, {"id": repository_id, "pull": number, "now": now}):
         is_own = (row.repository_id, row.number) == (repository_id, number)
-        (own if is_own else others).append(Owed(**row._mapping))
+        owed = Owed(**row._mapping)
+        if is_own:
+            own.append(owed)
+        else:
+            others.append(owed)
     return own, others
 
 

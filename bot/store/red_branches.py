@@ -59,6 +59,7 @@ def red_branches(connection: Connection, names: Names) -> list[RedBranch]:
 
 
 def _red_branch(repository: str, branch: str, failures: Sequence[BaseFailure], line: Line) -> RedBranch:
+    """Sums up one job's open failures."""
     ordered = sorted(failures, key=lambda each: (not each.confirmed, line.place(each.first_bad)))
     oldest = ordered[0]
     newest = max(ordered, key=lambda each: line.place(each.last_bad))

@@ -106,9 +106,9 @@ class TimelineEntry:
     text: str
 
 
-def names_of(project: Iterable[Project]) -> dict[int, str]:
+def names_of(projects: Iterable[Project]) -> dict[int, str]:
     """Returns the configured name of each repository, by its id."""
-    return {each.id: each.config.name for each in project if each.id}
+    return {each.id: each.config.name for each in projects if each.id}
 
 
 def present_reason(row: JobRow) -> str:
@@ -182,7 +182,8 @@ def held_starts(
         connection, names, limit, IS_HELD, *conditions, offset=offset, since=pull_jobs.c.changed_at
     )
     return Page(
-        [replace(job, reason=_placed(job.queue_branch, _why_held(job))) for job in page.items], page.total
+        [replace(job, reason=_with_queue_prefix(job.queue_branch, _why_held(job))) for job in page.items],
+        page.total,
     )
 
 
@@ -212,7 +213,7 @@ def jobs_where(
     def report(row: Row[Any]) -> JobReport:
         job = _read(JobRow, row)
         name = names[row.repository_id]
-        reason = _placed(row.queue_branch, present_reason(job))
+        reason = _with_queue_prefix(row.queue_branch, present_reason(job))
         return JobReport(name, row.number, row.job, job, row.head, row.since, reason, row.queue_branch)
 
     query = query.order_by(since.desc() if newest_first else since, *pull_jobs.primary_key)
@@ -275,10 +276,12 @@ def read_page(
     return Page(items, total)
 
 
-def _placed(queue_branch: str, reason: str) -> str:
+def _with_queue_prefix(queue_branch: str, reason: str) -> str:
     """Prefixes a job's reason with the merge queue and its pull request, if it is a merge group's."""
+    if not queue_branch:
+        return reason
     number = queued_pull(queue_branch)
-    return f"Merge queue{f' for #{number}' if number else ''}: {reason}" if queue_branch else reason
+    return f"Merge queue for #{number}: {reason}" if number else f"Merge queue: {reason}"
 
 
 def _open_head(jobs: FromClause, is_open: Condition = pulls.c.is_open) -> Select[str]:

@@ -1,7 +1,7 @@
-"""Loading and saving a pull request's turn. Only the holder of its lease may save."""
+"""Loading and saving a pull request's turn. Only the owner of its lease may save."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cache
 from typing import Any
 
@@ -52,7 +52,7 @@ _SHARING = select(*schema.pulls.c["number", "head", "base", "looked_head"]).wher
     schema.pulls.c.number != bindparam("number"),
 )
 _ADD_EVENTS = insert(schema.events)
-_JOB_COLUMNS = [field.name for field in fields(JobRow)]
+_JOB_COLUMNS = [each.name for each in fields(JobRow)]
 
 
 @dataclass
@@ -61,13 +61,13 @@ class Stored:
 
     project: Project
     number: int
-    memory: str
-    likely_head: str
     records: Records
-    rows: dict[str, JobRow]
     codecs: checks.Codecs
-    check_records: checks.CheckRecords
-    looked_head: str = ""
+    memory: str = ""  # as JSON
+    likely_head: str = ""  # the last that a look or a webhook showed
+    looked_head: str = ""  # that `rows` describe
+    rows: dict[str, JobRow] = field(default_factory=dict)
+    check_records: checks.CheckRecords = field(default_factory=dict)
 
     def recall(self) -> Memory:
         """Returns a fresh copy of the stored memory."""
@@ -94,11 +94,21 @@ def load(connection: Connection, project: Project, number: int, codecs: checks.C
     )
     records = with_failures_of(connection, project, records, row.head if row else "")
     if row is None:
-        return Stored(project, number, "", "", records, {}, codecs, {})
+        return Stored(project, number, records, codecs)
     head = row.announced_head if row.announced_at > row.checked_at else row.head
     rows = {job.job: _job_row(job) for job in connection.execute(_JOBS, key)}
     results = checks.load(connection, project.id, number, codecs)
-    return Stored(project, number, row.memory, head, records, rows, codecs, results, row.looked_head)
+    return Stored(
+        project,
+        number,
+        records,
+        codecs,
+        memory=row.memory,
+        likely_head=head,
+        looked_head=row.looked_head,
+        rows=rows,
+        check_records=results,
+    )
 
 
 def with_failures_of(connection: Connection, project: Project, records: Records, head: str) -> Records:
@@ -210,11 +220,7 @@ def save(connection: Connection, stored: Stored, turn: Turn) -> None:
 def save_rows(connection: Connection, stored: Stored, rows: Mapping[str, JobRow], looked_head: str) -> None:
     """Stores the job rows that have changed, and which head they describe."""
     key = {"repository_id": stored.project.id, "number": stored.number}
-    rows = {
-        job: replace(row, stalled_since=old.stalled_since) if old and old.stall == row.stall else row
-        for job, row in rows.items()
-        for old in [stored.rows.get(job)]
-    }
+    rows = {job: _with_start_of_stall(row, stored.rows.get(job)) for job, row in rows.items()}
     changed = [key | {"job": job} | vars(row) for job, row in rows.items() if stored.rows.get(job) != row]
     if changed:
         connection.execute(_put_job(connection.dialect.name), changed)
@@ -225,6 +231,11 @@ def save_rows(connection: Connection, stored: Stored, rows: Mapping[str, JobRow]
         pulls.put(connection, stored.project.id, stored.number, looked_head=looked_head)
     stored.rows = dict(rows)
     stored.looked_head = looked_head
+
+
+def _with_start_of_stall(row: JobRow, old: JobRow | None) -> JobRow:
+    """Returns the row with the time at which its stall was first seen, if that is the same stall."""
+    return replace(row, stalled_since=old.stalled_since) if old and old.stall == row.stall else row
 
 
 def add_events(

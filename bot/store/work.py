@@ -43,7 +43,7 @@ class Lease:
     owner: str
     until: float
     priority: Priority
-    wakes: int  # those that this holder answers; none where only the time has come
+    wakes: int  # those that this lease answers; none where only the time has come
     failures: int
 
 
@@ -66,7 +66,7 @@ def doubling(failures: int, first: float, longest: float) -> float:
 
 _KEY = (work.c.kind, work.c.repository_id, work.c.number, work.c.subject)
 _THIS = and_(*(column == bindparam(f"key_{column.name}") for column in _KEY))
-_MINE = and_(_THIS, work.c.owner == bindparam("holder"))
+_MINE = and_(_THIS, work.c.owner == bindparam("worker"))
 _IS_DUE = and_(work.c.due_at <= bindparam("now"), work.c.lease_until <= bindparam("now"))
 _DUE = (
     select(*_KEY)
@@ -81,9 +81,9 @@ _CLAIM = (
     update(work)
     .where(tuple_(*_KEY).in_(select(_DUE)))
     .values(
-        owner=bindparam("holder"),
+        owner=bindparam("worker"),
         lease_until=bindparam("until"),
-        wakes=work.c.wakes + case((work.c.owner != "", 1), else_=0),  # its last holder died
+        wakes=work.c.wakes + case((work.c.owner != "", 1), else_=0),  # its last owner died
     )
     .returning(*_KEY, work.c.wakes, work.c.failures)
 )
@@ -116,7 +116,7 @@ def wake(connection: Connection, key: Key, at: float, priority: Priority = Prior
 def remind(connection: Connection, key: Key, at: float) -> None:
     """Makes the work due by `at` as if its time had come, which tells it of no change outside the database.
 
-    During a lease it is a wake-up, since the holder may have read the database already.
+    During a lease it is a wake-up, since the owner may have read the database already.
     """
     values = key._asdict() | {"due_at": at, "priority": int(Priority.BACKGROUND), "wakes": 0}
     connection.execute(_wake(connection.dialect.name, only_if_leased=True), values)
@@ -145,12 +145,12 @@ def claim(
     owner = uuid.uuid4().hex
     until = now + LEASE_SECONDS
     values = {"kinds": list(kinds), "lane": int(priority), "most": most, "now": now}
-    rows = connection.execute(_CLAIM, values | {"holder": owner, "until": until}).all()
+    rows = connection.execute(_CLAIM, values | {"worker": owner, "until": until}).all()
     return [Lease(Key(*row[:4]), owner, until, priority, row.wakes, row.failures) for row in rows]
 
 
 def renew_lease(connection: Connection, lease: Lease, now: float) -> None:
-    """Extends the lease. Every save starts with this, so that a former holder can store nothing."""
+    """Extends the lease. Every save starts with this, so that a former owner can store nothing."""
     if not connection.execute(_EXTEND, _mine(lease) | {"until": now + LEASE_SECONDS}).rowcount:
         raise LeaseLost
     lease.until = now + LEASE_SECONDS
@@ -187,7 +187,7 @@ def ready_times(connection: Connection) -> dict[tuple[str, int], float]:
 
 def _mine(lease: Lease) -> dict[str, object]:
     """Returns the parameters that match this lease's row, as long as it is still its owner's."""
-    return {f"key_{name}": value for name, value in lease.key._asdict().items()} | {"holder": lease.owner}
+    return {f"key_{name}": value for name, value in lease.key._asdict().items()} | {"worker": lease.owner}
 
 
 @cache

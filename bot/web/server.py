@@ -56,6 +56,6 @@ class Server:
         self.bot.close()
 
     def _serve(self) -> None:
-        """waitress' own `run` ends only with a signal in the main thread."""
+        """Serves until it is closed. Waitress' own `run` ends only with a signal in the main thread."""
         while not self._stopping.is_set():
             wasyncore.loop(timeout=0.5, use_poll=True, map=self._sockets, count=1)

@@ -78,6 +78,7 @@ def _is_jenkins(settings: Settings) -> bool:
 
 
 def _unwrapped(body: bytes) -> bytes | str:
+    """Returns a webhook's JSON, which may have been sent as the form field `payload`."""
     if request.mimetype != "application/x-www-form-urlencoded" or body.lstrip().startswith(b"{"):
         return body
     return parse_qs(body.decode(), max_num_fields=10)["payload"][0]
@@ -93,4 +94,6 @@ def _json_object(text: bytes | str) -> dict[str, Any]:
 def _malformed(error: Exception) -> Response:
     if isinstance(error, RecursionError):
         return answer(400, "the body is malformed: it is nested too deeply")
-    return answer(400, f"the body is malformed: {'it lacks ' * isinstance(error, KeyError)}{error!s:.200}")
+    if isinstance(error, KeyError):
+        return answer(400, f"the body is malformed: it lacks {error!s:.200}")
+    return answer(400, f"the body is malformed: {error!s:.200}")

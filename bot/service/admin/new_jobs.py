@@ -22,15 +22,17 @@ def select_unbuilt(database: Database, settings: LocalSettings, names: Collectio
     """
     found = []
     for project in projects(database, settings):
-        if unknown := (project.config.jobs.keys() - project.installation.jobs_since.keys()) & {*names}:
+        not_installed = project.config.jobs.keys() - project.installation.jobs_since.keys()
+        if unknown := not_installed.intersection(names):
             raise NotStored(f"no server has {', '.join(sorted(unknown))} yet; restart it first")
         with database.read() as connection:
             for pull in reports.open_pulls(connection, reports.names_of([project]), None).items:
                 jobs = [job for job in _lacking_a_result(project, pull) if job.name in names]
-                memory = pulls.memory_of(connection, project.id, pull.number) if jobs else Memory()
-                found += [
-                    _report(project, pull, job) for job in jobs if _was_missed(project, pull, memory, job)
-                ]
+                if not jobs:
+                    continue
+                memory = pulls.memory_of(connection, project.id, pull.number)
+                missed = [job for job in jobs if _was_missed(project, pull, memory, job)]
+                found += [_report(project, pull, job) for job in missed]
     return found
 
 

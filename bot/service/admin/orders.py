@@ -137,9 +137,10 @@ def result(database: Database, receipt: Receipt) -> Result:
     rows = pull.jobs if pull and outcome is Outcome.ACCEPTED else {}
     touched = {event.job for event in events if event.actor == receipt.actor or event.kind == "problem"}
     concerned = set(command.names) or touched | {job for job, row in rows.items() if row.hold}
+    has_problem = any(event.kind == "problem" and event.job in concerned for event in events)
     return Result(
-        outcome,
-        outcome not in SUCCESSES or any(e.kind == "problem" and e.job in concerned for e in events),
-        [event.text for event in events if event.kind == "note" and event.actor == receipt.actor],
-        {job: row for job, row in rows.items() if job in concerned},
+        outcome=outcome,
+        failed=outcome not in SUCCESSES or has_problem,
+        notes=[event.text for event in events if event.kind == "note" and event.actor == receipt.actor],
+        jobs={job: row for job, row in rows.items() if job in concerned},
     )

@@ -50,19 +50,16 @@ class LeasedTurn:
         """
         turn = self.turn
         pull = turn.memory.pull
+        if pull is None or not pull.is_open:
+            return
         jobs = turn.memory.jobs.values()
         has_commanded_run = any(
             job.wanted or any(each.origin == "command" for each in job.live) for job in jobs
         )
-        if (
-            pull is None
-            or not pull.is_open
-            or not (turn.repository.freeze_on_broken_base or has_commanded_run)
-        ):
-            return
-        with self.bot.database.read() as connection:
-            base = freezes.broken_base(connection, self.stored.project.id, pull.base)
-        turn.records = replace(turn.records, broken_base=base)
+        if turn.repository.freeze_on_broken_base or has_commanded_run:
+            with self.bot.database.read() as connection:
+                base = freezes.broken_base(connection, self.stored.project.id, pull.base)
+            turn.records = replace(turn.records, broken_base=base)
 
     @contextmanager
     def saving(self, rows: Mapping[str, JobRow] | None = None) -> Iterator[Connection]:
@@ -119,7 +116,8 @@ class LeasedTurn:
         """Turns the events that operators must hear of into alerts, and many stalls into an incident."""
         now = self.bot.now()
         name = f"{self.stored.project.full_name}#{self.stored.number}"
-        name += f" ({branch})" if (branch := self.stored.records.queue_branch) else ""
+        if branch := self.stored.records.queue_branch:
+            name += f" ({branch})"
         for event in events:
             if event.kind in ("unstoppable", "alert"):
                 incidents.alert(connection, f"{name} {event.job}: {event.text}", now, self.stored.project.id)

@@ -31,18 +31,19 @@ def read_merge_group(
     entries = merging.queue_entries(github)
     listed = next((each for each in entries if each.branch == branch), None)
     known = (memory.pull, memory.merge_group) if memory.pull and memory.merge_group else None
+    earlier = memory.pull if known else None
     if listed:
         entry = listed
-    elif known and known[0].head == UNKNOWN_COMMIT:
+    elif earlier and earlier.head == UNKNOWN_COMMIT:
         return known
-    elif known:
-        entry = QueueEntry(branch, known[0].head, known[0].base, queued_pull(branch))
+    elif earlier:
+        entry = QueueEntry(branch, earlier.head, earlier.base, queued_pull(branch))
     elif may_lag:
         raise GitHubError("GitHub does not show this merge group", 404)
     else:
         return _gone_at_first_sight(bot, stored)
     own = github.pull(entry.number) if entry.number else None
-    is_new = known is None or known[0].head != entry.head
+    is_new = earlier is None or earlier.head != entry.head
     facts = _facts(bot, stored, entry, entries, own)
     end = end_of(facts, is_new)
     if end and listed:
@@ -50,11 +51,10 @@ def read_merge_group(
             merge_groups.record_left_over(connection, stored.project.id, entry, bot.now())
     if is_new and not end:
         return _first_seen(bot, stored, entry, entries, own)
-    was_followed = known is not None and known[0].is_open
+    was_followed = earlier is not None and earlier.is_open
     if is_new and not was_followed and _is_recent(stored, facts):
         # Jenkins may be building it. Nothing is known of how it went, so its end is not explained.
-        pull, group = _first_seen(bot, stored, entry, entries, own)
-        return replace(pull, is_open=False), replace(group, end="other")
+        return _as_ended(*_first_seen(bot, stored, entry, entries, own))
     if known is None:
         return None
     pull, group = known
@@ -135,7 +135,11 @@ def _gone_at_first_sight(bot: Bot, stored: Stored) -> tuple[PullRequest, MergeGr
     entry = shapes.queue_entry(stored.records.queue_branch, UNKNOWN_COMMIT)
     if entry is None:
         return None
-    pull, group = _first_seen(bot, stored, entry, [], None)
+    return _as_ended(*_first_seen(bot, stored, entry, [], None))
+
+
+def _as_ended(pull: PullRequest, group: MergeGroup) -> tuple[PullRequest, MergeGroup]:
+    """Returns the group as one that has left the queue for an unknown reason."""
     return replace(pull, is_open=False), replace(group, end="other")
 
 

@@ -15,9 +15,9 @@ def follow_branch(bot: Bot, lease: Lease) -> None:
     if project is None or (tip := branch_tip(bot.repository(project), branch)) is None:
         return
     _invalidate_results(bot, project, branch, tip)
-    note = notes.branch_tip(project.id, branch)
+    tip_key = notes.branch_tip(project.id, branch)
     with bot.database.read() as connection:
-        old = notes.read(connection, note)
+        old = notes.read(connection, tip_key)
     if tip == old:
         return
     if old and bot.settings.dependencies.enabled:
@@ -25,15 +25,12 @@ def follow_branch(bot: Bot, lease: Lease) -> None:
     with bot.database.write() as connection:
         work.lock_several(connection)
         now = bot.now()
-        stale_after = project.config.stale_after
-        aged = (
-            pulls.green_since_before(connection, project.id, branch, project.config.jobs, now - stale_after)
-            if stale_after
-            else []
-        )
-        work.wake_all(connection, [Key("pull", project.id, number) for number in aged], now)
+        if stale_after := project.config.stale_after:
+            jobs = project.config.jobs
+            aged = pulls.green_since_before(connection, project.id, branch, jobs, now - stale_after)
+            work.wake_all(connection, [Key("pull", project.id, number) for number in aged], now)
         work.renew_lease(connection, lease, now)
-        notes.write(connection, note, tip)
+        notes.write(connection, tip_key, tip)
         if (project.id, branch) in breakages.branches(connection, [project.id]):
             breakages.ask_to_follow(connection, project.id, branch, now)
         if old:

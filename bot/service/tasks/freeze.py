@@ -18,5 +18,6 @@ def follow_freeze(bot: Bot, lease: Lease) -> None:
     with bot.database.write() as connection:
         work.lock_several(connection)
         now = bot.now()
-        for place, number in enumerate(freezes.pulls_at_stake(connection, project.id, lease.key.subject)):
+        numbers = freezes.pulls_at_stake(connection, project.id, branch=lease.key.subject)
+        for place, number in enumerate(numbers):
             work.remind(connection, Key("pull", project.id, number), now + place * APART)

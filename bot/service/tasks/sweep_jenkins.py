@@ -42,7 +42,7 @@ class _Marks:
 
 
 def discover(bot: Bot, lease: Lease) -> float:
-    """Sweeps Jenkins, wakes what has news, reports outages and held executors. Returns the next time."""
+    """Sweeps Jenkins, wakes what has news, reports outages and stuck executors. Returns the next time."""
     interval = bot.settings.watchdog.interval
     try:
         queue = bot.readings.queue()

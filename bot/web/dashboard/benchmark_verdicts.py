@@ -1,11 +1,11 @@
 """What the `benchmarks` check has found for a pull request. The plots show this, and judge nothing."""
 
 from dataclasses import dataclass, field
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from sqlalchemy import Connection
 
-from bot.service.checks.archived.outcome import MOST_ITEMS, OUTCOME, Outcome, Standing
+from bot.service.checks.archived.outcome import MOST_ITEMS, OUTCOME, Outcome
 from bot.service.checks.archived.selection import SELECTION
 from bot.service.checks.benchmarks.runs import KIND
 from bot.store import checks, pulls
@@ -16,23 +16,29 @@ Verdict = Literal["confirmed", "present", "unverified", "suspect", "accepted", "
 _RANKS = {verdict: rank for rank, verdict in enumerate(get_args(Verdict))}
 
 
+class Finding(NamedTuple):
+    """What the check has found for one benchmark."""
+
+    verdict: Verdict
+    size: float
+
+
 @dataclass(frozen=True)
 class JobVerdicts:
     """The check's verdict on each benchmark of one job."""
 
-    findings: dict[str, tuple[Standing | Literal["accepted"], float]] = field(
-        default_factory=dict
-    )  # and size
+    findings: dict[str, Finding] = field(default_factory=dict)
     of_the_rest: Verdict = "undecided"
     base_commit: str = ""  # that the head's last run was compared with
 
-    def of(self, name: str) -> Verdict:
-        """Returns the verdict on the benchmark of this name."""
-        return self.findings[name][0] if name in self.findings else self.of_the_rest
+    def of(self, name: str) -> Finding:
+        """Returns the finding for the benchmark of this name, or else the verdict on all others."""
+        return self.findings.get(name, Finding(self.of_the_rest, 0))
 
     def rank(self, name: str) -> tuple[int, float]:
         """Returns a key that sorts the gravest benchmark first, and then the largest change."""
-        return _RANKS[self.of(name)], -self.findings[name][1] if name in self.findings else 0
+        finding = self.of(name)
+        return _RANKS[finding.verdict], -finding.size
 
     @property
     def gravest(self) -> tuple[int, float]:
@@ -57,7 +63,9 @@ def read_verdicts(connection: Connection, repository_id: int, pull: PullReport) 
         is_whole = outcome.has_verdict and len(items) <= MOST_ITEMS
         verdicts[part.job] = JobVerdicts(
             findings={
-                item.names[0]: ("accepted" if item.is_covered(acceptances) else item.standing, item.size)
+                item.names[0]: Finding(
+                    "accepted" if item.is_covered(acceptances) else item.standing, item.size
+                )
                 for item in items
             },
             of_the_rest="clear" if is_whole and part.builds else "undecided",

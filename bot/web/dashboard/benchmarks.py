@@ -28,7 +28,7 @@ PLOTS_PER_PAGE = 12
 MOST_VALUES = 300_000  # that a page reads: a large suite gets a shorter history
 MOST_BRANCHES = 12  # to choose from; the address can name any
 MOST_PULLS = 50  # likewise, of the red ones and of the others
-_CHECK = Benchmarks().row
+_CHECK_ROW = Benchmarks().row
 
 
 def benchmarks(view: View) -> str:
@@ -62,7 +62,7 @@ def benchmarks(view: View) -> str:
         branch=branch,
         pulls=_pulls_to_choose(view, project, pull),
         pull=pull,
-        check=pull.jobs.get(_CHECK) if pull else None,
+        check=pull.jobs.get(_CHECK_ROW) if pull else None,
         runs=len(base),
         own_runs=len(own),
         build_page=lambda build: page_url(view.settings.jenkins, build.key.path, build.number),
@@ -93,7 +93,7 @@ def _pulls_to_choose(view: View, project: Project, chosen: PullReport | None) ->
     labels = {}
     for is_red in (True, False):
         states = ("failure", "error") if is_red else ("success", "pending")
-        has_check = reports.with_a_job(pull_jobs.c.job == _CHECK, pull_jobs.c.state.in_(states))
+        has_check = reports.with_a_job(pull_jobs.c.job == _CHECK_ROW, pull_jobs.c.state.in_(states))
         for row in reports.titles(view.connection, names, has_check)[:MOST_PULLS]:
             labels[str(row.number)] = f"#{row.number}{' (red)' if is_red else ''} {row.title}"
     if chosen:
@@ -137,32 +137,33 @@ def _plots(
         names.sort(key=lambda name: -_distance(then[name], head.get(name)))
         names.sort(key=lambda name: verdicts.rank(plain(name, 300)))
     elif names:
-        stepped = {
-            name: trend.steps for name, trend in trends(runs, None, options, only_stepped=True).items()
+        stepped = trends(runs, None, options, only_stepped=True)
+        last_step = {
+            name: max((step.run for step in trend.steps), default=0) for name, trend in stepped.items()
         }
-        names.sort(key=lambda name: -max((step.run for step in stepped.get(name, ())), default=0))
+        names.sort(key=lambda name: -last_step.get(name, 0))
     page = query.paged(query.slices(names), size=PLOTS_PER_PAGE)
     found = trends(runs, page.items, options) if page.items else {}
     plots = [
-        trend_plot(
-            name,
-            found[name],
-            list(base),
-            [
-                (build, run.values[name])
-                for build, run in own.items()
-                if name in run.values and run.unit(name) == found[name].unit
-            ],
-            compared_run,
-        )
+        trend_plot(name, found[name], list(base), _own_values(own, name, found[name].unit), compared_run)
         for name in page.items
         if name in found
     ]
-    of_plots = {plot.name: verdicts.of(plain(plot.name, 300)) for plot in plots} if own else {}
+    of_plots = {plot.name: verdicts.of(plain(plot.name, 300)).verdict for plot in plots} if own else {}
     return {"page": page, "plots": plots, "verdicts": of_plots}
 
 
+def _own_values(own: dict[ArchivedBuild, Run], name: str, unit: str) -> list[tuple[ArchivedBuild, float]]:
+    """Returns a benchmark's value in each of the pull request's runs that has it in this unit."""
+    return [
+        (build, run.values[name])
+        for build, run in own.items()
+        if name in run.values and run.unit(name) == unit
+    ]
+
+
 def _distance(base: float, head: float | None) -> float:
+    """Returns how far apart two values are, on a logarithmic scale."""
     if head is None or head == base:
         return 0
     return abs(log(head) - log(base)) if min(head, base) > 0 else float("inf")

@@ -23,6 +23,6 @@ def branches(view: View) -> str:
         branch=branch,
         jobs=[job.name for job in jobs],
         commits=commits,
-        flaky_builds={cell.url for cell in cells if cell.finding == "flaky"},
+        flaky_builds={cell.url for cell in cells if cell.mark == "flaky"},
         web=view.web_address(project),
     )

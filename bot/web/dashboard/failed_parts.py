@@ -10,6 +10,8 @@ Owner = Literal["own", "unknown", "others"]  # in the order in which they are li
 
 @dataclass(frozen=True)
 class FailedPart:
+    """A failed test or an error, and whose it is."""
+
     name: str
     is_test: bool
     owner: Owner
@@ -23,7 +25,10 @@ def failed_parts(diagnosis: Diagnosis, branch: str) -> list[FailedPart]:
     tests = diagnosis.explanation.tests
     is_partly_inherited = bool(diagnosis.base.shared) and not diagnosis.inherited
     errors = (*diagnosis.explanation.signatures, *diagnosis.base.added_errors) if is_partly_inherited else ()
-    found = [FailedPart(name, name in tests, *_judge(name, diagnosis, branch)) for name in (*tests, *errors)]
+    found = []
+    for name in (*tests, *errors):
+        owner, remark = _judge(name, diagnosis, branch)
+        found.append(FailedPart(name, name in tests, owner, remark))
     return sorted(found, key=lambda part: get_args(Owner).index(part.owner))
 
 
@@ -43,5 +48,6 @@ def _judge(name: str, diagnosis: Diagnosis, branch: str) -> tuple[Owner, str]:
     if history:
         return "unknown", "has failed elsewhere too"
     if base.outcome == "green" or base.shared:
-        return "unknown" if diagnosis.elsewhere else "own", f"new here: not on {branch}"
+        owner: Owner = "unknown" if diagnosis.elsewhere else "own"
+        return owner, f"new here: not on {branch}"
     return "unknown", ""

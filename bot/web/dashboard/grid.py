@@ -1,7 +1,7 @@
 """The first page: open pull requests against their jobs, filtered or searched."""
 
 from dataclasses import replace
-from typing import get_args
+from typing import NamedTuple, get_args
 
 from flask import redirect
 from sqlalchemy import exists
@@ -19,23 +19,32 @@ from bot.web.dashboard.view import View
 
 STALLS_SHOWN = 3
 _JOB = pull_jobs.c
-# By the address's `state`: its label, and the jobs that have it.
-STATES: dict[str, tuple[str, Condition]] = {
-    "failed": ("Failed or error", _JOB.state.in_(("failure", "error"))),
-    "error": ("Error", _JOB.state == "error"),
-    "live": ("Queued or running", _JOB.live),
-    "waiting": ("Not started", (_JOB.state == "pending") & ~_JOB.live),
-    "held": ("Held", reports.IS_HELD),
-    "stalled": ("Stalled", reports.IS_STALLED),
-    "approval": ("Awaiting approval", _JOB.awaits_approval),
-    "passed": ("Passed", (_JOB.state == "success") & ~_JOB.skipped & ~_JOB.overridden),
-    "skipped": ("Skipped", _JOB.skipped),
-    "overridden": ("Overridden", _JOB.overridden),
-    "queue": ("In the merge queue, or failed there", _JOB.state != ""),
+
+
+class State(NamedTuple):
+    """A choice of the filter `state`."""
+
+    label: str
+    condition: Condition  # on a job's row
+
+
+STATES = {
+    "failed": State("Failed or error", _JOB.state.in_(("failure", "error"))),
+    "error": State("Error", _JOB.state == "error"),
+    "live": State("Queued or running", _JOB.live),
+    "waiting": State("Not started", (_JOB.state == "pending") & ~_JOB.live),
+    "held": State("Held", reports.IS_HELD),
+    "stalled": State("Stalled", reports.IS_STALLED),
+    "approval": State("Awaiting approval", _JOB.awaits_approval),
+    "passed": State("Passed", (_JOB.state == "success") & ~_JOB.skipped & ~_JOB.overridden),
+    "skipped": State("Skipped", _JOB.skipped),
+    "overridden": State("Overridden", _JOB.overridden),
+    "queue": State("In the merge queue, or failed there", _JOB.state != ""),
 }
 
 
 def overview(view: View) -> str | Response:
+    """Shows the grid, or redirects to the one pull request that the search names."""
     words = query.text("search")
     if words:  # it covers every repository, whichever is chosen
         view = replace(view, chosen=query.repositories(view.projects, ""))
@@ -56,7 +65,7 @@ def overview(view: View) -> str | Response:
         columns=columns,
         search=words,
         is_filtered=is_filtered,
-        states={state: label for state, (label, _) in STATES.items()},
+        states={name: state.label for name, state in STATES.items()},
         jobs=jobs,
         causes=get_args(Cause),
         unread=[each.config.name for each in view.chosen if not each.installation.surveyed],
@@ -66,7 +75,7 @@ def overview(view: View) -> str | Response:
 
 def _conditions(state: str, job: str, cause: str) -> list[Condition]:
     """Returns the conditions on pull requests. One job of the head or its group must meet them all."""
-    of_job = [STATES[state][1]] if state else []
+    of_job = [STATES[state].condition] if state else []
     of_job += [_JOB.job == job, _JOB.state != ""] if job else []
     of_job += [_JOB.cause == cause] if cause else []
     if not of_job:
@@ -82,12 +91,12 @@ def _conditions(state: str, job: str, cause: str) -> list[Condition]:
     return [
         reports.with_a_job(*of_job, _JOB.check_name == ""),
         ~exists().where(*of_same_pull, _JOB.state.not_in(("success", ""))),
-        ~with_a_group_job(STATES["failed"][1]),
+        ~with_a_group_job(STATES["failed"].condition),
     ]
 
 
 def _referred_to(view: View, words: str) -> list[PullReport]:
-    """The pull requests, open or closed, that the search names by number."""
+    """Returns the pull requests, open or closed, that the search names by number."""
     if not (named := search.reference(words)):
         return []
     keys = [(each.id, named.number) for each in view.projects if query.answers_to(each, named.repository)]
@@ -95,6 +104,7 @@ def _referred_to(view: View, words: str) -> list[PullReport]:
 
 
 def _listed(view: View, words: str, conditions: list[Condition]) -> Paged[PullReport]:
+    """Returns a page of the open pull requests that match the words and meet the conditions."""
     connection = view.connection
     names = view.names
     if not words:
@@ -113,6 +123,7 @@ def _listed(view: View, words: str, conditions: list[Condition]) -> Paged[PullRe
 
 
 def _counts(view: View) -> dict[str, object]:
+    """Returns the figures that stand above the unfiltered grid."""
     connection = view.connection
     names = view.names
     uses_approval = any(project.config.approval != "nobody" for project in view.chosen)

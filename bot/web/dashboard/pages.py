@@ -36,6 +36,7 @@ LATEST_TIME = 2**35
 
 
 def stalls(view: View) -> str:
+    """Shows the stalled jobs, the held starts, the builds that ended as stalled, and the incidents."""
     connection = view.connection
     names = view.names
     causes = (*LASTING_STALLS, *get_args(HoldReason))
@@ -67,7 +68,10 @@ def stalls(view: View) -> str:
 
 
 def jobs(view: View) -> str:
-    """Unless a period is chosen, it covers a bounded number of builds, to stay quick in a large project."""
+    """Compares the jobs with the period before.
+
+    Unless a period is chosen, it covers a bounded number of builds, to stay quick in a large project.
+    """
     if days := query.choice("days", PERIODS):
         since = int(view.now) - int(days) * DAY
     else:
@@ -79,6 +83,7 @@ def jobs(view: View) -> str:
 
 
 def past_builds(view: View) -> str:
+    """Lists the finished builds that meet the address's filters."""
     causes = (*get_args(Cause), *history.STALL_CAUSES)
     test = query.text("test")
     since = query.whole_number("since", LATEST_TIME)
@@ -112,13 +117,17 @@ def past_builds(view: View) -> str:
 
 
 def _failed_in(view: View, test: str) -> reports.Condition:
-    """Where parameters are withheld they are not compared either, so that nobody can guess at them."""
+    """Returns the condition that this test failed in a build.
+
+    Where parameters are withheld they are not compared either, so that nobody can guess at them.
+    """
     if withheld_repositories(view.settings).isdisjoint(view.names.values()):
         return history.failed_in(test)
     return history.failed_in(without_parameters(test), with_any_parameters=True)
 
 
 def flaky(view: View) -> str:
+    """Ranks the flaky tests and jobs, and lists the quarantines."""
     connection = view.connection
     names = view.names
     since = history.horizon(connection, names, view.now - FLAKY_DAYS * DAY, FLAKY_BUILDS, builds.c.flaky)

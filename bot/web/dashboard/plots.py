@@ -30,7 +30,7 @@ class Plot:
 
 
 def plot(points: Sequence[tuple[PastBuild, float]]) -> Plot | None:
-    """The newest builds from edge to edge, on a scale that leaves out the few that are far longer."""
+    """Lays out the newest builds, on a scale that leaves out the few that are far longer."""
     if not (points := points[-MOST_BARS:]):
         return None
     ordered = sorted(seconds for _, seconds in points)

@@ -20,7 +20,7 @@ LARGEST_NUMBER = 2**31 - 1
 class Paged(Generic[Item]):
     items: list[Item]
     total: int
-    parameter: str  # the one that holds its page number
+    parameter: str  # the one that has its page number
     number: int
     last: int
 
@@ -30,14 +30,14 @@ def text(name: str) -> str:
 
 
 def choice(name: str, options: Collection[str]) -> str:
-    """Empty if none is given."""
+    """Returns the argument, which must be one of the options, or "" if none is given."""
     if (chosen := text(name)) and chosen not in options:
         abort(400, f"There is no {name} called {chosen}. Choose from: {', '.join(options)}.")
     return chosen
 
 
 def whole_number(name: str, largest: int = LARGEST_NUMBER) -> int:
-    """0 if none is given."""
+    """Returns the argument as a positive number, or 0 if none is given."""
     written = text(name)
     if written and not (re.fullmatch("[1-9][0-9]{0,11}", written) and int(written) <= largest):
         abort(400, f"`{name}` must be a whole number from 1 to {largest}.")
@@ -45,12 +45,12 @@ def whole_number(name: str, largest: int = LARGEST_NUMBER) -> int:
 
 
 def answers_to(project: Project, name: str) -> bool:
-    """By its configured name or its present one. Every repository answers to none."""
+    """Whether this is the repository's configured or present name. The empty name means any."""
     return name.lower() in ("", project.config.name, project.full_name.lower())
 
 
 def repositories(projects: Sequence[Project], name: str) -> list[Project]:
-    """The one of that name, or all, by name."""
+    """Returns the repository of that name, or all of them, sorted by name."""
     found = [each for each in projects if answers_to(each, name)]
     if name and not found:
         abort(404, f"The bot does not serve {plain(name)}.")
@@ -60,7 +60,10 @@ def repositories(projects: Sequence[Project], name: str) -> list[Project]:
 def paged(
     read: Callable[[int, int], Page[Item]], parameter: str = "page", size: int = PAGE_SIZE
 ) -> Paged[Item]:
-    """`read` takes a limit and an offset. Falls back on the last page, since a list can shrink."""
+    """Reads the page that the address names, or the last one, since a list can shrink.
+
+    `read` takes a limit and an offset.
+    """
     number = whole_number(parameter, 999_999) or 1
     page = read(size, (number - 1) * size)
     last = max(1, math.ceil(page.total / size))
@@ -71,5 +74,5 @@ def paged(
 
 
 def slices(items: list[Item]) -> Callable[[int, int], Page[Item]]:
-    """For `paged`, of a list that is at hand."""
+    """Returns the `read` that `paged` needs for a list that is at hand."""
     return lambda limit, offset: Page(items[offset : offset + limit], len(items))

@@ -37,7 +37,7 @@ def render(template: str, **values: object) -> str:
 
 
 def address(page: str, /, **arguments: Any) -> str:
-    """Of a page of the dashboard. It keeps the chosen repository, unless it is given another or None."""
+    """Returns a page's address. It keeps the chosen repository, unless it is given another or None."""
     kept = {} if page in ("static", "metrics") else {"repository": argument("repository") or None}
     return _relative(f"dashboard.{page}", **kept | arguments)
 
@@ -47,7 +47,7 @@ def argument(name: str) -> str:
 
 
 def changed_address(**changes: object) -> str:
-    """Of this page, with other arguments. Unless they name one, every list is back on its first page."""
+    """Returns this page's address with other arguments. Unless they name a page, lists start again."""
     is_paging = any(name.endswith("page") for name in changes)
     kept = {name: value for name, value in request.args.items() if is_paging or not name.endswith("page")}
     query = urlencode({name: value for name, value in (kept | changes).items() if value})
@@ -70,7 +70,7 @@ def add_link(app: Flask, label: str, endpoint: str) -> None:
 
 
 def menu() -> list[tuple[str, str, bool]]:
-    """Each link's label and address, and whether it is this page."""
+    """Returns each link's label and address, and whether it is this page."""
     repository = argument("repository") or None
     return [
         (label, _relative(endpoint, repository=repository), endpoint == request.endpoint)
@@ -79,17 +79,18 @@ def menu() -> list[tuple[str, str, bool]]:
 
 
 def _relative(endpoint: str, **arguments: Any) -> str:
-    """So that a proxy may serve the dashboard under any path."""
+    """Returns a relative address, so that a proxy may serve the dashboard under any path."""
     path = url_for(endpoint, **arguments).removeprefix(request.script_root)
     return ("../" * (request.path.count("/") - 1) or "./") + path.lstrip("/")
 
 
 def web_url(url: str) -> str:
-    """Empty unless it is safe to link."""
+    """Returns the address if it is safe to link, and otherwise ""."""
     return url if re.match(r"(?i)https?://[^/\s]", url) else ""
 
 
 def shown_state(row: JobRow) -> str:
+    """Returns the key of `STATE_LABELS` that a job is shown with."""
     if row.stall:
         return "stalled"
     if row.skipped:
@@ -106,7 +107,7 @@ def shown_state(row: JobRow) -> str:
 
 
 def tally(pull: PullReport) -> str:
-    """How many of its jobs are in each state."""
+    """Words how many of its jobs are in each state."""
     states = Counter(shown_state(row) for row in pull.jobs.values() if not row.check_name)
     return ", ".join(
         f"{states[each]} {label.lower()}" for each, label in STATE_LABELS.items() if states[each]
@@ -131,7 +132,7 @@ def counted(count: int, noun: str) -> str:
 
 
 def _as_text(value: object) -> object:
-    """Escaping leaves control and direction characters alone, so every printed string passes here too."""
+    """Removes control and direction characters from a printed string, since escaping leaves them."""
     is_suspect = type(value) is str and not value.isprintable()
     return plain(str(value), _LONGEST_TEXT) if is_suspect else value
 

@@ -21,7 +21,7 @@ class Reference(NamedTuple):
 
 
 def reference(search: str) -> Reference | None:
-    """From `250`, `#250`, `PR-250`, `owner/name#250` or an address."""
+    """Reads a pull request from `250`, `#250`, `PR-250`, `owner/name#250` or an address."""
     match = next(filter(None, (form.fullmatch(search) for form in (_SHORT, *_ADDRESSES))), None)
     return match and Reference(match[1] or "", int(match[2]))
 

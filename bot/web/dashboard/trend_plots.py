@@ -63,22 +63,15 @@ def trend_plot(
     compared_run: int | None,
 ) -> TrendPlot:
     """Lays out one benchmark. A pull request's runs get the band of the base that they were compared with."""
-    values = [
-        each for point in trend.points for each in (point.value, point.low, point.high) if each is not None
-    ]
-    values = [each for each in values if isfinite(each)] + [value for _, value in own]
-    low = min(values)
-    high = max(values)
-    room = high / 8 - low / 8  # or the band would fill the plot
-    low, high = (low - room, high + room) if isfinite(low - room) and isfinite(high + room) else (low, high)
-    low = max(low, 0) if min(values) >= 0 else low
-    edge = 100 - _BESIDE * bool(own)
+    low, high = _scale(trend, [value for _, value in own])
+    edge = 100 - _BESIDE if own else 100
     slot = edge / len(builds)
 
     def y(value: float) -> float:
-        return (
-            round(100 * ((high / 2 - value / 2) / (high / 2 - low / 2)), 2) if high > low else 50
-        )  # no overflow
+        if high <= low:
+            return 50
+        share = (high / 2 - value / 2) / (high / 2 - low / 2)  # halves cannot overflow
+        return round(100 * share, 2)
 
     bands = []
     for (under, over), alike in groupby(trend.points, lambda point: (point.low, point.high)):
@@ -115,6 +108,22 @@ def trend_plot(
         own=own_dots,
         compared=compared,
     )
+
+
+def _scale(trend: Trend, own: Sequence[float]) -> tuple[float, float]:
+    """Returns the values at the plot's bottom and top. They leave a margin, or the band would fill it."""
+    drawn = (each for point in trend.points for each in (point.value, point.low, point.high))
+    values = [each for each in drawn if each is not None and isfinite(each)]
+    values += own
+    low = min(values)
+    high = max(values)
+    margin = high / 8 - low / 8
+    if isfinite(low - margin) and isfinite(high + margin):
+        low -= margin
+        high += margin
+    if min(values) >= 0:
+        low = max(low, 0)
+    return low, high
 
 
 def _shifts(trend: Trend, builds: Sequence[ArchivedBuild], slot: float) -> list[Shift]:

@@ -115,24 +115,24 @@ class Comparing(ABC):
     def describe_builds(
         self, job: Job, build: SelectedBuild, search: BaseSearch, base: ArchivedBuild | None
     ) -> None:
-        """Adds a note on what was compared with what, and why if that is not the merged commit."""
+        """Adds a remark on what was compared with what, and why if that is not the merged commit."""
         branch = code(self.selection.base)
         ours = self.link_to(self.archived(job, build), f"build {build.number}")
-        note = f"{code(job.name)} {ours} of {self.selection.head[:7]}"
+        built = f"{code(job.name)} {ours} of {self.selection.head[:7]}"
         if base is None:
             lack = f"a plain job does not build {branch}, so it" if job.type == "plain" else branch
-            self.remarks.append(f"{note}; {lack} has no results to compare with.")
+            self.remarks.append(f"{built}; {lack} has no results to compare with.")
             return
         self._base_commits[job.name] = base.commit
         theirs = self.link_to(base, base.commit[:7])
         if self._ahead and base.commit == self._ahead.commit:
-            self.remarks.append(f"{note}, against the group ahead in the merge queue at {theirs}.")
+            self.remarks.append(f"{built}, against the group ahead in the merge queue at {theirs}.")
         elif base.commit == search.commit:
-            self.remarks.append(f"{note}, against {branch} at {theirs}.")
+            self.remarks.append(f"{built}, against {branch} at {theirs}.")
         else:
             later = "the later " if base in search.later else ""
             why = f"since {search.commit[:7]} has no results"
-            self.remarks.append(f"{note}, against {branch} at {later}{theirs}, {why}.")
+            self.remarks.append(f"{built}, against {branch} at {later}{theirs}, {why}.")
             self.summaries.append(f"against {later}{base.commit[:7]}, {why}")
 
     def link_to(self, build: ArchivedBuild, label: str) -> str:

@@ -52,7 +52,7 @@ def read(bot: Bot, build: ArchivedBuild, settings: Benchmarks, each_glob: bool =
 
 @dataclass(frozen=True)
 class BaseRuns:
-    """The base branch's runs that one build is held against."""
+    """The base branch's runs that one build is compared with."""
 
     runs: dict[ArchivedBuild, Run]  # the nearest is last
     missing: list[Missing]  # the builds without which the verdict could be another

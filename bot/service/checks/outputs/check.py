@@ -91,7 +91,7 @@ class _OutputsComparing(Comparing):
         return sorted({glob for outputs in others if outputs.reference == job.name for glob in outputs.files})
 
     def _platform(self, part: JobBuilds) -> _Platform | None:
-        """Compares the job's last complete build with the base, and records notes and what is lacking.
+        """Compares the job's last complete build with the base, and records remarks and what is lacking.
 
         If there is none and the job is overridden, it takes what the failed build has archived.
         """

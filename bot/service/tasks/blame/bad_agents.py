@@ -32,7 +32,8 @@ def consider_failure(bot: Bot, agent: str, unstored: Mapping[int, Explanation]) 
     with bot.database.read() as connection:
         if agents.failures_on(connection, agent, bot.now() - REMEMBERED_FOR) < FAILURES:
             return
-    if _investigate(bot, unstored)[1]:
+    _, suspected = _investigate(bot, unstored)
+    if suspected:
         with bot.database.write() as connection:
             work.wake(connection, Key("agents"), bot.now())
 
@@ -126,9 +127,8 @@ def _mark_bad(bot: Bot, connection: Connection, suspicion: Suspicion) -> None:
     if row and row.cleared_at >= last.seen_at:
         return
     earlier = row if row and row.state else None
-    is_live = {run.repository_id for run in suspicion.failures} <= {
-        p.id for p in bot.live_repositories(connection)
-    }
+    live = {project.id for project in bot.live_repositories(connection)}
+    is_live = all(run.repository_id in live for run in suspicion.failures)
     jobs = {run.job for run in victims}.union(earlier.jobs.splitlines() if earlier else ())
     agents.put(
         connection,
