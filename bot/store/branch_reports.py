@@ -5,12 +5,14 @@ from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from typing import Any, Literal, get_args
 
-from sqlalchemy import Connection, Row, select
+from sqlalchemy import Connection, Row, case, select
 
 from bot.core.blame.flakes import WITNESS_COUNTS_FOR, is_known_flaky
 from bot.model.breakages import BaseFailure, BranchCommit
 from bot.settings.schema import Job
 from bot.store import breakages, failures, freezes
+from bot.store.bases import TIMED_OUT
+from bot.store.encoding import explanation_in
 from bot.store.repositories import Project
 from bot.store.schema import builds, failed_tests
 
@@ -139,7 +141,8 @@ def _blame_by_commit(open_failures: Sequence[BaseFailure]) -> dict[str, Blame]:
 def _newest_builds(connection: Connection, repository_id: int, job: Job, branch: str) -> Sequence[Row[Any]]:
     """Returns the job's newest builds of the branch, newest first."""
     columns = builds.c["id", "build", "commit", "url", "result", "flaky", "cause", "bad_agent"]
-    query = select(*columns).where(
+    diagnosis_of_timeout = case((TIMED_OUT, builds.c.diagnosis), else_="").label("diagnosis_of_timeout")
+    query = select(*columns, diagnosis_of_timeout).where(
         builds.c.repository_id == repository_id, builds.c.pipeline == job.pipeline, builds.c.branch == branch
     )
     return connection.execute(query.order_by(builds.c.started_at.desc()).limit(MOST_BUILDS)).all()
@@ -167,6 +170,9 @@ def _mark(build: Row[Any], broken: Collection[int], known_flakes: Collection[int
         return "passed"
     if build.id in broken:
         return "broken"
-    if build.result not in ("FAILURE", "UNSTABLE") or build.bad_agent or build.cause == "infrastructure":
+    timeout = explanation_in(build.diagnosis_of_timeout)
+    has_hung = timeout is not None and not timeout.situation
+    has_failed = build.result in ("FAILURE", "UNSTABLE") or has_hung
+    if not has_failed or build.bad_agent or build.cause == "infrastructure":
         return "error"
     return "flaky" if build.flaky or build.id in known_flakes else "unconfirmed"

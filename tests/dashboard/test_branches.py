@@ -78,3 +78,15 @@ def test_a_known_flake_is_set_apart_before_any_build_has_passed_again(world):
     land(world, "cy")
     on_master(world, flake)
     assert marks(world) == ["Flaky", "Passed"] and "test_chance flaky" in words(world.client.get("/branches"))
+
+
+def test_a_hang_is_a_failure_unless_the_build_waited_for_an_agent(world):
+    on_master(world.start(GPU, dashboard=PUBLIC))
+    for author, log in (("ann", "Still waiting to schedule task\n"), ("bob", "+ make test\n")):
+        land(world, author)
+        build = world.jenkins.start_build("ci/gpu/master")
+        world.wait(5)
+        world.jenkins.write_log(build, log)
+        world.jenkins.time_out(build)
+        world.wait(2 * MINUTE)
+    assert marks(world) == ["Failed, unconfirmed", "Aborted, or a machine&#39;s fault", "Passed"]
