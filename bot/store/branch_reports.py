@@ -23,6 +23,7 @@ MOST_BUILDS = 100  # of one job, among which those of these commits are sought
 Mark = Literal["broken", "live", "unconfirmed", "flaky", "passed", "error"]
 _MARKS = get_args(Mark)
 Blame = Literal["", "suspect", "culprit"]
+_Build = Row[*tuple[Any, ...]]
 
 
 @dataclass(frozen=True)
@@ -138,7 +139,7 @@ def _blame_by_commit(open_failures: Sequence[BaseFailure]) -> dict[str, Blame]:
     return blame | {commit: "culprit" for each in culprits for commit in each.commits}
 
 
-def _newest_builds(connection: Connection, repository_id: int, job: Job, branch: str) -> Sequence[Row[Any]]:
+def _newest_builds(connection: Connection, repository_id: int, job: Job, branch: str) -> Sequence[_Build]:
     """Returns the job's newest builds of the branch, newest first."""
     columns = builds.c["id", "build", "commit", "url", "result", "flaky", "cause", "bad_agent"]
     diagnosis_of_timeout = case((TIMED_OUT, builds.c.diagnosis), else_="").label("diagnosis_of_timeout")
@@ -162,7 +163,7 @@ def _with_only_known_flakes(
     return {build_id for build_id, tests in by_build.items() if tests <= flaky}
 
 
-def _mark(build: Row[Any], broken: Collection[int], known_flakes: Collection[int]) -> Mark:
+def _mark(build: _Build, broken: Collection[int], known_flakes: Collection[int]) -> Mark:
     """Says what one build shows. A red that is no confirmed breakage and no flake is unconfirmed."""
     if not build.result:
         return "live"
