@@ -37,7 +37,7 @@ class Document:
         self.data = self._read()
 
     def report(self, key: Key, message: str) -> None:
-        """Record a problem, unless it follows from one that this key already has."""
+        """Records a problem, unless it follows from one that this key already has."""
         if key not in self._explained:
             self.add(key, message)
             self.excuse(key)
@@ -53,7 +53,7 @@ class Document:
         return key in self._explained
 
     def quote(self, key: Key, value: str) -> str:
-        """The key's value for a message, unless it could be a secret."""
+        """Returns the key's value for a message, unless it could be a secret."""
         hidden = self._from_environment & {key, key[:-1]} or looks_random(value)
         return "`…`" if hidden else f"`{value}`"
 

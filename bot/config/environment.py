@@ -32,7 +32,7 @@ def read_text(path: Path) -> str:
 
 
 def substitute(text: str, environ: Mapping[str, str]) -> tuple[str, list[str]]:
-    """`text` with each ${NAME} filled in, and a message for each that could not be."""
+    """Returns `text` with each ${NAME} filled in, and a message for each that could not be."""
     if re.fullmatch(r"\$[A-Z]+(?:_[A-Z0-9]+)+", text) or (text.startswith("$") and text[1:] in environ):
         return text, ["a variable needs braces; write ${NAME}"]
     faults = []

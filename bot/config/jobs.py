@@ -41,7 +41,10 @@ def load_jobs(
     umbrella: str | None,
     reserved: Mapping[str, str],
 ) -> tuple[dict[str, Job], list[Problem]]:
-    """The jobs, each after those it needs, and their problems. `reserved` says what uses a context."""
+    """Returns the jobs, each after those it needs, and their problems.
+
+    `reserved` says what uses a context.
+    """
     files = [_read(path, environ, limits) for path in paths]
     _check_names(files)
     _check_groups(files)
@@ -131,7 +134,10 @@ def _check_names(files: list[JobFile]) -> None:
 
 
 def _check_groups(files: list[JobFile]) -> None:
-    """A group is written like a job in a command, and in one spelling in all files."""
+    """Reports a group that is named like a job, or spelt in two ways.
+
+    A group is written like a job in a command, and in one spelling in all files.
+    """
     taken = {"all", "failed", *(fold(file.name) for file in files)}
     spellings = dict[str, str]()
     for file in files:
@@ -166,7 +172,10 @@ def _check_own_contexts(files: list[JobFile], reserved: Mapping[str, str]) -> No
 
 
 def _check_clashes(files: list[JobFile], umbrella: str | None, reserved: Mapping[str, str]) -> None:
-    """GitHub ignores the case of a context, and Jenkins that of a job's name."""
+    """Reports the jobs that share their builds or their context.
+
+    GitHub ignores the case of a context, and Jenkins that of a job's name.
+    """
     contexts = {context.lower(): user for context, user in reserved.items()}
     builds: dict[tuple[str, str], str] = {}
     for file in files:

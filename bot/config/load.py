@@ -30,7 +30,7 @@ AnySettings = TypeVar("AnySettings", bound=LocalSettings)
 
 
 def load_settings(path: Path, environ: Mapping[str, str] = os.environ) -> Settings:
-    """The whole configuration. Raises ConfigError with every problem in every file."""
+    """Loads the whole configuration. Raises ConfigError with every problem in every file."""
     document, written = _open(path, environ)
     data = tidy(document, (), Settings, {"dependencies": None, **written})
     locations.locate_database(document, data)
@@ -78,7 +78,7 @@ def load_section(path: Path, name: Literal["triage"], environ: Mapping[str, str]
 def load_section(
     path: Path, name: Literal["dependencies", "triage"], environ: Mapping[str, str] = os.environ
 ) -> DependencySettings | TriageSettings:
-    """One section, for the commands that need no server. The rest of the file may be missing or wrong."""
+    """Loads one section, for commands that need no server. The rest of the file may be missing or wrong."""
     document, written = _open(path, environ, only=[name])
     for key in written:
         if key != name and nearest(key, Settings.model_fields) == name:
@@ -235,7 +235,7 @@ def _check_own_pipelines(
 def _reserved_contexts(
     document: Document, key: Key, data: dict[str, Any], repository: dict[str, Any]
 ) -> dict[str, str]:
-    """The contexts that no job may have, and what uses each."""
+    """Returns the contexts that no job may have, and what uses each."""
     reserved = {}
     with suppress(ValueError):  # reported with the rest of the file
         dependencies = DependencySettings.model_validate(data.get("dependencies", {"enabled": False}))

@@ -37,13 +37,13 @@ def nearest(word: str, choices: Iterable[str]) -> str | None:
 
 
 def key_name(key: tuple[str | int, ...]) -> str:
-    """`github.token`, `triage.rules[0].cause`."""
+    """Words a key, such as `github.token` or `triage.rules[0].cause`."""
     steps = (f"[{step}]" if isinstance(step, int) else f".{_without_secret(step)}" for step in key)
     return "".join(steps).removeprefix(".")
 
 
 def looks_random(word: str) -> bool:
-    """More like a token than like a name that somebody chose."""
+    """Whether the word is more like a token than like a name that somebody chose."""
     runs = re.findall(r"[A-Za-z0-9]{8,}", word)
     return any(len(run) >= 24 or not (run.isalpha() or run.isdigit()) for run in runs)
 

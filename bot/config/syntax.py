@@ -34,7 +34,7 @@ def text_of(node: yaml.ScalarNode) -> str:
 
 
 def is_lone_word(key: yaml.Node, value: yaml.Node) -> bool:
-    """Between braces, YAML reads a word without a colon as a key with an empty value."""
+    """Whether the key is a word without a colon between braces, which YAML gives an empty value."""
     colon = "" if value.value else (key.end_mark.buffer or "")[key.end_mark.index :].lstrip()[:1]
     return colon in (",", "}")
 
@@ -77,7 +77,10 @@ def _root(text: str, report: Report) -> yaml.Node | None:
 
 
 def _explain(error: yaml.MarkedYAMLError, line: int, lines: list[str]) -> tuple[int, str]:
-    """The library's own text shows the line, and its quotations may be part of a secret."""
+    """Words a YAML error anew.
+
+    The library's own text shows the line, and its quotations may be part of a secret.
+    """
     if error.context_mark and re.search("simple key|quoted scalar|flow", error.context or ""):
         line = error.context_mark.line + 1
     # YAML notices a forgotten `: ` only on the next line that has one.

@@ -25,7 +25,7 @@ _EXPECTED = {
 
 
 def tidy(document: Document, key: Key, model: type[Section], data: Any, filled: Collection[str] = ()) -> Any:
-    """`data` without empty values, and without unknown keys, which are reported.
+    """Returns `data` without empty values, and without unknown keys, which are reported.
 
     The loader itself supplies the keys in `filled`, so a file may not.
     """

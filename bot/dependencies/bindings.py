@@ -23,7 +23,7 @@ class Bindings:
                 self._groups[variable].add(pin.name.partition(":")[0])
 
     def resolved(self, pin: Pin) -> Pin:
-        """The pin with its variable's version, if that has just one."""
+        """Returns the pin with its variable's version, if that has just one."""
         values = self._values[pin.variable, pin.scheme] if pin.is_awaiting else set()
         if len(values) != 1:
             return pin
@@ -31,7 +31,7 @@ class Bindings:
         return replace(pin, version=value.version, admits=value.admits)
 
     def groups(self, variable: str) -> set[str]:
-        """The Maven groups whose artifacts take their version from it."""
+        """Returns the Maven groups whose artifacts take their version from it."""
         return self._groups[variable]
 
 
@@ -43,7 +43,8 @@ def depends_on_bindings(move: Move) -> bool:
 def rejudged(move: Move, before: Bindings, after: Bindings) -> Move | None:
     if move.old.is_awaiting or move.new.is_awaiting:
         return next(moves.between([before.resolved(move.old)], [after.resolved(move.new)]), None)
-    old, new = before.groups(move.old.name), after.groups(move.new.name)
+    old = before.groups(move.old.name)
+    new = after.groups(move.new.name)
     if old and new and old.isdisjoint(new):  # a library gave way to its successor, and the variable stayed
         return Move(move.old, replace(move.new, source=min(new)), "unknown")
     return move

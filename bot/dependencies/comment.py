@@ -20,7 +20,7 @@ _LONGEST_COMMAND = 600
 def comment(
     report: Report, accepted: Collection[str] = (), *, bot_name: str, by: str = "a committer"
 ) -> str | None:
-    """The comment's text, or None where there is nothing to repair and nothing was accepted.
+    """Returns the comment's text, or None where there is nothing to repair and nothing was accepted.
 
     On None, an earlier comment becomes `CLEARED`, unless the report `needs_retry`.
     """
@@ -52,7 +52,7 @@ def listed(report: Report, accepted: Collection[str] = ()) -> list[Finding]:
 
 
 def landed_comment(report: Report, branch: str, accepted: Collection[str] = ()) -> str | None:
-    """For the pull request that brought a downgrade onto `branch`, or None if it brought none."""
+    """Words the comment for a pull request that brought a downgrade onto `branch`, or returns None."""
     landed = [finding for finding in blocking(report, accepted) if finding.verdict == "downgrade"]
     if not landed:
         return None
@@ -61,7 +61,10 @@ def landed_comment(report: Report, branch: str, accepted: Collection[str] = ()) 
 
 
 def repair_commands(finding: Finding, report: Report) -> list[str]:
-    """Shell commands, to be run at the top of the branch's checkout. Empty where none would be exact."""
+    """Returns the shell commands that repair a finding, or none where they would not be exact.
+
+    They are to be run at the top of the branch's checkout.
+    """
     if finding.verdict == "source-changed":
         configure = ["config", "-f", ".gitmodules"]
         steps = [[*configure, f"submodule.{finding.name}.url", finding.written_url or finding.old_url]]
@@ -163,13 +166,15 @@ def _opening(finding: Finding) -> str:
     if finding.kind in ("file", "file-list"):
         return f"**Could not verify** {name}."
     if finding.verdict == "source-changed":
-        old, new = code(finding.old_url), code(finding.new_url or "none")
+        old = code(finding.old_url)
+        new = code(finding.new_url or "none")
         return f"**Changed source:** {name} moves from {old} to {new}."
     title = "Could not verify"
     if finding.verdict == "downgrade":
         title = "Probably a downgrade" if finding.probable else "Downgrade"
     place = "" if finding.file == finding.name else f" in {code(finding.file)}"
-    old, new = _version(finding.old, finding.old_tag), _version(finding.new, finding.new_tag)
+    old = _version(finding.old, finding.old_tag)
+    new = _version(finding.new, finding.new_tag)
     return f"**{title}:** {name}{place} moves from {old} to {new}."
 
 

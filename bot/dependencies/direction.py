@@ -11,7 +11,10 @@ _MOST_TAGS = 20
 
 
 def judge(move: Finding, old: Commit, new: Commit, distance: Distance | None) -> Finding | None:
-    """`move` with its verdict, or None if the code is the same. No `distance` links two repositories."""
+    """Returns `move` with its verdict, or None if the code is the same.
+
+    No `distance` links two repositories.
+    """
     if old.tree == new.tree:
         return None
     old_tag, new_tag, tag_order = _compare_tags(old, new)
@@ -37,8 +40,9 @@ def judge(move: Finding, old: Commit, new: Commit, distance: Distance | None) ->
 
 
 def _compare_tags(old: Commit, new: Commit) -> tuple[str, str, int | None]:
-    """The highest pair of tags from one series, and their order."""
-    old_tags, new_tags = _version_tags(old), _version_tags(new)
+    """Returns the highest pair of tags from one series, and their order."""
+    old_tags = _version_tags(old)
+    new_tags = _version_tags(new)
     for old_tag in old_tags:
         for new_tag in new_tags:
             if order := versions.compare(old_tag, new_tag):

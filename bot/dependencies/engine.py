@@ -23,7 +23,7 @@ _TRUNCATED = Finding(
 
 
 def is_relevant(file: ChangedFile, settings: DependencySettings) -> bool:
-    """Could this change move a dependency? Reads nothing."""
+    """Whether this change could move a dependency. It reads nothing."""
     if matches_loosely(file.path, settings.ignore_paths):
         return False
     return _concerns_submodules(file) or reader_for(file.path, settings) is not None
@@ -34,7 +34,10 @@ def _concerns_submodules(file: ChangedFile) -> bool:
 
 
 def check(source: Source, settings: DependencySettings, *, offline: bool = False) -> Report:
-    """May clone an upstream, and so take as long as `settings.clone_timeout` for each submodule."""
+    """Reports how a change moves the project's dependencies.
+
+    It may clone an upstream, and so take as long as `settings.clone_timeout` for each submodule.
+    """
     changes = source.changes()
     findings = [_TRUNCATED] if changes.truncated else []
     relevant = [file for file in changes.files if is_relevant(file, settings)]

@@ -52,7 +52,10 @@ class Limits:
 
 
 def fetch(directory: Path, url: str, refspecs: Sequence[str], limits: Limits, lock: int) -> None:
-    """Git inherits `lock`, so the folder stays locked even if this process dies before git does."""
+    """Fetches an upstream's commits into the folder.
+
+    Git inherits `lock`, so the folder stays locked even if this process dies before git does.
+    """
     options = ["--quiet", "--filter=tree:0", "--prune", "--no-tags", "--no-recurse-submodules"]
     with (
         tempfile.TemporaryFile(dir=directory) as errors,
@@ -133,7 +136,7 @@ def _failure(message: str) -> Unavailable:
 
 
 def redirect_target(url: str) -> str:
-    """Where a moved repository went. Git can only follow every redirect or none, so this asks."""
+    """Returns where a moved repository went. Git can only follow every redirect or none, so this asks."""
     import requests  # slow to import, and few upstreams have moved
 
     asked = url.rstrip("/") + _ADVERTISEMENT

@@ -67,7 +67,10 @@ class Reader:
 
 
 def _printable(pin: Pin) -> Pin:
-    """JSON and YAML can spell a NUL or half a character, which no database stores."""
+    """Returns the pin without characters that cannot be printed.
+
+    JSON and YAML can spell a NUL or half a character, which no database stores.
+    """
     if (pin.name + pin.version + pin.literal).isprintable():
         return pin
     name, version, literal = (plain(text, LONGEST_TEXT) for text in (pin.name, pin.version, pin.literal))
@@ -158,7 +161,7 @@ _COMPILED = [(re.compile(f"/(?:{pattern})$", re.I), reader) for pattern, reader 
 
 
 def for_path(path: str, patterns: Sequence[PinPattern] = ()) -> Reader | None:
-    """The reader for a file, with the operator's `patterns` added to it."""
+    """Returns the reader for a file, with the operator's `patterns` added to it."""
     folders = path.split("/")
     ending = "/" + "/".join(folder[-255:] for folder in folders[-3:])
     foreign = _FOREIGN.search(f"/{path}")

@@ -39,7 +39,7 @@ class Git:
         return done.stdout.decode(errors="replace")
 
     def attempt(self, *arguments: str) -> str | None:
-        """For a question that git answers with no by failing."""
+        """Runs git for a question that it answers with no by failing, and returns None then."""
         try:
             return self.run(*arguments).strip()
         except GitError as error:
@@ -48,7 +48,7 @@ class Git:
             return None
 
     def blob(self, object_id: str, most: int) -> bytes:
-        """At most the first `most` bytes, however large the object is."""
+        """Reads at most the first `most` bytes of an object, however large it is."""
         with subprocess.Popen(
             [*self._command, "cat-file", "blob", object_id],
             stdout=subprocess.PIPE,

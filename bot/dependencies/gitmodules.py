@@ -26,12 +26,12 @@ class Module:
 
     @cached_property
     def repository(self) -> str:
-        """The same for an upstream and its forks."""
+        """Returns a name that is the same for an upstream and its forks."""
         return self.upstream.rpartition("/")[2]
 
 
 def parse(content: bytes, project_url: str) -> dict[str, Module]:
-    """The submodules by path."""
+    """Returns the submodules by path."""
     try:
         arguments = ("config", "--file", "-", "--no-includes", "--list", "-z")
         listing = Git(Path("/")).run(*arguments, stdin=manifest_text(content).encode())
@@ -55,7 +55,7 @@ def parse(content: bytes, project_url: str) -> dict[str, Module]:
 
 
 def upstream_urls(source: Source) -> list[str]:
-    """The URLs that the base or the head gives its submodules."""
+    """Returns the URLs that the base or the head gives its submodules."""
     found: set[str] = set()
     for side in ("base", "head"):
         with suppress(Unreadable, TooLarge):

@@ -24,7 +24,8 @@ class LocalSource:
         self._git = Git(directory, search_parents=True, network=not offline)
         self._directory = Path(self._git.run("rev-parse", "--absolute-git-dir").removesuffix("\n"))
         self._git = Git(self._directory, network=not offline)  # so that paths count from the top
-        base_id, head_id = self._resolve(base), self._resolve(head)
+        base_id = self._resolve(base)
+        head_id = self._resolve(head)
         merge_base = self._git.attempt("merge-base", base_id, head_id)
         if not merge_base:
             raise GitError(
@@ -50,7 +51,8 @@ class LocalSource:
         return self._commits[side]
 
     def changes(self) -> Changes:
-        before, after = self._commits["merge_base"], self._commits["head"]
+        before = self._commits["merge_base"]
+        after = self._commits["head"]
         diff = ("diff-tree", "-r", "-z", *_RAW_DIFF)
         try:
             listing = self._git.run(*diff, "-M", before, after)

@@ -43,7 +43,7 @@ def _is_alike(one: Reader, other: Reader) -> bool:
 
 
 def _formats(file: ChangedFile, settings: DependencySettings) -> Iterator[tuple[ChangedFile, Reader]]:
-    """The file with its reader. A rename to another format is one file removed and another added."""
+    """Yields the file with its reader. A rename to another format is one file removed and another added."""
     reader = reader_for(file.path, settings)
     old_reader = reader_for(file.old_path, settings) if file.old_path else None
     if file.old_path and reader and old_reader and not _is_alike(old_reader, reader):
@@ -177,7 +177,7 @@ class _Manifest:
 
     @cached_property
     def _removed(self) -> list[str]:
-        """The files of the same format that this change removes."""
+        """Returns the files of the same format that this change removes."""
         alike = (each for each in self._others.all if _is_alike(each._reader, self._reader))
         return [each.file.path for each in alike if each.file.status == "removed"]
 
@@ -204,7 +204,7 @@ class _Manifest:
         return rejudged(move, self._others.bindings("base"), self._others.bindings("head"))
 
     def declared(self, side: Side) -> list[Pin]:
-        """The pins of a sound file that is no lock file."""
+        """Returns the pins of a sound file that is no lock file."""
         with suppress(Unreadable):
             if not self._reader.is_lock:
                 return self._head if side == "head" else self._base
@@ -218,7 +218,7 @@ class _Manifest:
         return self._side(pins, is_new)
 
     def departures(self) -> transfers.Exchange:
-        """As the base has them now."""
+        """Returns the pins that have left this file, as the base has them now."""
         is_gone = self.file.status == "removed"
         pins = []
         if self.file.path not in self._others.renamed and (is_gone or not self._reader.is_lock):
@@ -234,19 +234,20 @@ class _Manifest:
         return transfers.Exchange(self.file.path, unjudged, whole_file, self._reader.is_lock)
 
     def received(self, move: Move, source: str) -> Iterator[Finding]:
-        """The finding for a pin that came here from another file."""
+        """Yields the finding for a pin that came here from another file."""
         if self._counts(move.new):
             finding = self._finding(move, source, self._is_transitive(move))
             yield replace(finding, evidence=f"{finding.evidence}, which {plain(source)} had")
 
     def _only_downgrades(self, found: Sequence[Move], old_path: str) -> bool:
-        """Could the file be restored without losing any other change?"""
+        """Whether the file could be restored without losing any other change."""
         labels = {move.labels for move in found if move.verdict == "downgrade"}
         if not 0 < len(labels) <= _MOST_RESTORED or any(move.verdict != "downgrade" for move in found):
             return False
         before = self._project.read("merge_base", old_path, self._reader.megabytes) or b""
         after = self._project.read("head", self.file.path, self._reader.megabytes) or b""
-        old_lines, new_lines = searchable_text(before).split("\n"), searchable_text(after).split("\n")
+        old_lines = searchable_text(before).split("\n")
+        new_lines = searchable_text(after).split("\n")
         return len(old_lines) == len(new_lines) and all(
             old_line == new_line or any(new_line.replace(new, old, 1) == old_line for old, new in labels)
             for old_line, new_line in zip(old_lines, new_lines, strict=True)
@@ -254,7 +255,10 @@ class _Manifest:
 
     @cached_property
     def _old_path(self) -> str:
-        """Git sees no rename in a short file whose versions changed; the same dependencies give it away."""
+        """Returns the path that the file had before the change.
+
+        Git sees no rename in a short file whose versions changed; the same dependencies give it away.
+        """
         if self.file.old_path:
             return self.file.old_path
         if self.file.status == "added" and self._head and len(self._removed) == 1:
@@ -266,7 +270,10 @@ class _Manifest:
         return self.file.path
 
     def _is_displaced(self) -> bool:
-        """Another package's lock file was moved here unchanged. The manifest beside it is still judged."""
+        """Whether another package's lock file was moved here unchanged.
+
+        The manifest beside it is still judged.
+        """
         if not self._reader.manifests or self.file.status != "modified" or len(self._removed) != 1:
             return False
         former = self._project.read("merge_base", self._removed[0], self._reader.megabytes)
@@ -278,7 +285,7 @@ class _Manifest:
 
     @cached_property
     def _direct(self) -> set[str]:
-        """What the manifest beside a lock file asks for by name."""
+        """Returns what the manifest beside a lock file asks for by name."""
         names: set[str] = set()
         for path, content in self._beside(self._reader.manifests):
             with suppress(Unreadable):

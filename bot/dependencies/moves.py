@@ -38,8 +38,9 @@ class Move:
 
 
 def merged(forked: Sequence[Pin], base: Sequence[Pin], head: Sequence[Pin]) -> list[Move]:
-    """How the base's pins would move. Those that the head left as they were at the fork stay."""
-    at_fork, at_base = _group(forked, _name), _group(base, _name)
+    """Returns how a merge would move the base's pins. Those that the head left as they were stay."""
+    at_fork = _group(forked, _name)
+    at_base = _group(base, _name)
     found = list(_changed_sources(forked, base, head))
     for name, pins in _group(head, _name).items():
         dropped, added = _difference(at_fork[name], pins)
@@ -65,10 +66,11 @@ def merged(forked: Sequence[Pin], base: Sequence[Pin], head: Sequence[Pin]) -> l
 
 
 def _changed_sources(forked: Sequence[Pin], base: Sequence[Pin], head: Sequence[Pin]) -> Iterator[Move]:
-    """A fork or an alias takes a name over."""
+    """Yields a move for each name that a fork or an alias takes over."""
     if not any(pin.source for pin in (*base, *head)):
         return
-    known, kept = {pin.key for pin in (*forked, *base)}, {pin.key for pin in head}
+    known = {pin.key for pin in (*forked, *base)}
+    kept = {pin.key for pin in head}
     replaced = {pin.plain_name: pin for pin in base if pin.key not in kept}
     for pin in head:
         if pin.key not in known and (old := replaced.pop(pin.plain_name, None)):
@@ -76,7 +78,7 @@ def _changed_sources(forked: Sequence[Pin], base: Sequence[Pin], head: Sequence[
 
 
 def between(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[Move]:
-    """The moves among the pins of one name."""
+    """Yields the moves among the pins of one name."""
     for before, after in _pairs(old, new):
         scheme = after.scheme if after.scheme == before.scheme else "generic"
         if order := platforms.compare(before.literal, after.literal):
@@ -92,9 +94,11 @@ def _pairs(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[tuple[Pin, Pin]]:
     if not dropped or not added:
         return
     height = _height(added[0].scheme)
-    dropped_in, added_in = _group(dropped, _scope), _group(added, _scope)
+    dropped_in = _group(dropped, _scope)
+    added_in = _group(added, _scope)
     for scope in [scope for scope in added_in if scope in dropped_in]:
-        before, after = sorted(dropped_in.pop(scope), key=height), sorted(added_in.pop(scope), key=height)
+        before = sorted(dropped_in.pop(scope), key=height)
+        after = sorted(added_in.pop(scope), key=height)
         if len(before) == len(after):
             yield from zip(before, after, strict=True)
         elif height(after[-1]) >= height(before[-1]):
@@ -102,7 +106,8 @@ def _pairs(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[tuple[Pin, Pin]]:
         else:  # pins were split or merged: a downgrade only if it is one however they pair
             yield before[0], after[-1]
     # Across scopes, only the highest version of all is sure to be the same dependency.
-    highest_old, highest_new = max(old, key=height), max(new, key=height)
+    highest_old = max(old, key=height)
+    highest_new = max(new, key=height)
     if highest_old in dropped_in[highest_old.scope] and highest_new in added_in[highest_new.scope]:
         unpaired = [pin for pins in dropped_in.values() for pin in pins]
         went_down = height(highest_new) < height(highest_old)
@@ -110,10 +115,15 @@ def _pairs(old: Sequence[Pin], new: Sequence[Pin]) -> Iterator[tuple[Pin, Pin]]:
 
 
 def _difference(old: Sequence[Pin], new: Sequence[Pin]) -> tuple[list[Pin], list[Pin]]:
-    """What only `old` has and what only `new` has. A pin that changed its scope alone is in neither."""
+    """Returns what only `old` has and what only `new` has.
+
+    A pin that changed its scope alone is in neither.
+    """
     keys: tuple[Callable[[Pin], Hashable], ...] = (lambda pin: (pin.scope, pin.value), lambda pin: pin.value)
     for key in keys:
-        old, new = _without(old, new, key), _without(new, old, key)
+        only_old = _without(old, new, key)
+        new = _without(new, old, key)
+        old = only_old
     return list(old), list(new)
 
 

@@ -28,7 +28,7 @@ class Pin:
 
     @classmethod
     def awaiting(cls, name: str, variable: str, scheme: Scheme, scope: str = "") -> "Pin":
-        """A pin whose version is in a variable that another file sets."""
+        """Returns a pin whose version is in a variable that another file sets."""
         return cls(name, f"${variable}", None, scheme, scope, variable=variable)
 
     @property
@@ -37,7 +37,7 @@ class Pin:
 
     @property
     def key(self) -> str:
-        """Equal for all spellings of the name, within one source."""
+        """Returns a key that is equal for all spellings of the name, within one source."""
         return f"{self.plain_name} {self.source}"
 
     @property
@@ -55,7 +55,7 @@ class Pin:
 
 
 def overridden(direct: Sequence[Pin], overrides: Sequence[Pin]) -> list[Pin]:
-    """Both lists, without the direct pins that an override lowers or takes from another source."""
+    """Returns both lists, without the direct pins that an override lowers or takes from another source."""
     forced = {pin.name: pin for pin in overrides}
 
     def is_replaced(pin: Pin) -> bool:

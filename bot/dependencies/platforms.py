@@ -14,8 +14,12 @@ _CODENAMES = {
 
 
 def compare(left: str, right: str) -> int | None:
-    """Negative where `left` is on older platforms, positive where on newer ones, and otherwise None."""
-    (shape, ours), (other_shape, theirs) = _split(left), _split(right)
+    """Compares the platforms that two tags name.
+
+    The result is negative where `left` is on older ones, positive where on newer ones, and otherwise None.
+    """
+    shape, ours = _split(left)
+    other_shape, theirs = _split(right)
     if shape != other_shape or list(map(len, ours)) != list(map(len, theirs)):
         return None
     orders = {1 if one > other else -1 for one, other in zip(ours, theirs, strict=True) if one != other}
@@ -23,7 +27,7 @@ def compare(left: str, right: str) -> int | None:
 
 
 def _split(tag: str) -> tuple[str, list[tuple[int, ...]]]:
-    """The tag without its platforms' numbers, and those numbers."""
+    """Returns the tag without its platforms' numbers, and those numbers."""
     tag = re.sub("[a-z]+", lambda word: _CODENAMES.get(word[0], word[0]), tag)
     numbers = [tuple(map(int, number.split("."))) for _, number in _PLATFORM.findall(tag)]
     return _PLATFORM.sub(r"\1", tag), numbers

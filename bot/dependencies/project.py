@@ -36,7 +36,7 @@ class Project:
 
     @cached_property
     def names(self) -> set[str]:
-        """What the project calls itself. None without a remote, since a folder's name says little."""
+        """Returns what the project calls itself. Without a remote it has no name: a folder's says little."""
         name = urls.identity(self.url).rpartition("/")[2]
         return {name, _NAME_AFFIX.sub("", name)} if urls.https_url(self.url) else set()
 

@@ -29,7 +29,7 @@ def exactly(version: str) -> Range:
 
 
 def floating(version: str) -> Range:
-    """A tag such as `v4` or `3.12`, which stands for the newest release that begins so."""
+    """Reads a tag such as `v4` or `3.12`, which stands for the newest release that begins so."""
     parts = versions.parse(version)
     return (
         Range(version, version, "series", len(parts.release))
@@ -39,14 +39,14 @@ def floating(version: str) -> Range:
 
 
 def interval(version: str) -> Range:
-    """Maven's, Gradle's and NuGet's notation: a plain version, `[1.0,2.0)`, `1.+` or `1.*`."""
+    """Reads Maven's, Gradle's and NuGet's notation: a plain version, `[1.0,2.0)`, `1.+` or `1.*`."""
     if match := _INTERVAL.fullmatch(version.replace(" ", "")):
         return Range(match[1] or None, match[2] or None, "open" if match[3] == ")" else "closed")
     return floating(version[:-2]) if version.endswith((".+", ".*")) else exactly(version.strip("[]!"))
 
 
 def parse(spec: str, scheme: Scheme, bare: str = "==") -> Range | None:
-    """A requirement in the notation of pip, Poetry, conda, npm or Cargo. `bare` is the implied operator."""
+    """Reads a requirement of pip, Poetry, conda, npm or Cargo. `bare` is the implied operator."""
     if len(spec) > _LONGEST:
         return None
     options = [_all_of(option.strip(), scheme, bare) for option in re.split(r"\|\|?", spec)]
@@ -102,7 +102,7 @@ def _clause(operator: str, written: str, scheme: Scheme) -> Range:
 
 
 def direction(old: Range | None, new: Range | None, scheme: Scheme) -> Verdict | None:
-    """None where the requirement was only rewritten, loosened or capped."""
+    """Returns which way a requirement moved, or None if it was only rewritten, loosened or capped."""
     if old is None or new is None:
         return "unknown"
     if old.low and new.high and _lies_above(old.low, new, scheme):
@@ -122,7 +122,8 @@ def lies_below(lower: Range | None, higher: Range | None, scheme: Scheme) -> boo
 def _lies_above(version: str, admitted: Range, scheme: Scheme) -> bool:
     high = admitted.high or ""
     if admitted.end == "series":
-        ours, theirs = versions.parse(version), versions.parse(high)
+        ours = versions.parse(version)
+        theirs = versions.parse(high)
         return bool(ours and theirs and versions.compare_releases(ours, theirs, admitted.length) == 1)
     order = versions.compare(version, high, scheme)
     return order == 1 or (order == 0 and admitted.end == "open")

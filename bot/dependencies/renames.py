@@ -9,7 +9,7 @@ from bot.dependencies.source import ChangedFile
 
 
 def corrected(files: Sequence[ChangedFile]) -> Iterator[ChangedFile]:
-    """The same files, except that a name that merely changed its folder outweighs git's guess."""
+    """Yields the same files, except that a name that merely changed its folder outweighs git's guess."""
     arrived = {basename(file.path) for file in files if file.old_path or file.status == "added"}
     departed = defaultdict(list)
     for file in files:

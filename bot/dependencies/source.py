@@ -33,25 +33,28 @@ class Changes:
 
 class Source(Protocol):
     def changes(self) -> Changes:
-        """From the merge base to the head. Where no dependency is among them, nothing else is called."""
+        """Returns the files that differ between the merge base and the head.
+
+        Where no dependency is among them, nothing else is called.
+        """
 
     def url(self) -> str:
-        """The base repository's address, against which relative submodule URLs resolve."""
+        """Returns the base repository's address, against which relative submodule URLs resolve."""
 
     def commit(self, side: Side) -> str:
-        """The full id."""
+        """Returns the full id of that side's commit."""
 
     def read(self, side: Side, path: str, limit: int) -> bytes | None:
-        """None where no regular file is at that path. Raises `TooLarge` beyond `limit` bytes."""
+        """Returns a file's content, or None if it is no regular file. Raises `TooLarge` beyond `limit`."""
 
     def pointer(self, side: Side, path: str) -> str | None:
-        """The commit that the tree records for a submodule; None where no submodule is at that path."""
+        """Returns the commit that the tree records for a submodule, or None if none is at that path."""
 
     def earlier_pointers(self, path: str) -> frozenset[str]:
-        """The pointers that the path has had on the base branch, as far back as is cheap to look."""
+        """Returns the pointers that the path has had on the base branch, as far back as is cheap to look."""
 
     def earlier_versions(self, side: Side, path: str, limit: int) -> Iterator[tuple[str, bytes]]:
-        """What the file held before each change on that side, the newest first, with a commit that has it.
+        """Yields what the file had before each change on that side, newest first, with a commit that has it.
 
         It ends where the file is absent or over `limit` bytes, or where the history is not at hand.
         """

@@ -24,18 +24,18 @@ def state_of(finding: Finding) -> State:
 
 
 def blocking(report: Report, accepted: Collection[str] = ()) -> list[Finding]:
-    """The findings that need a repair or an acceptance, downgrades first."""
+    """Returns the findings that need a repair or an acceptance, downgrades first."""
     unaccepted = [finding for finding in report.findings if finding.key not in accepted]
     return [finding for state in ("failure", "error") for finding in unaccepted if state_of(finding) == state]
 
 
 def needs_retry(report: Report) -> bool:
-    """An upstream could not be reached, so this report is not the last word."""
+    """Whether an upstream could not be reached, so that this report is not the last word."""
     return any(finding.problem == "outage" for finding in report.findings)
 
 
 def notes(report: Report) -> list[Finding]:
-    """The findings worth a mention that hold up nothing."""
+    """Returns the findings that are worth a mention and block nothing."""
     return [finding for finding in report.findings if state_of(finding) == "success" and _notable(finding)]
 
 
@@ -44,7 +44,7 @@ def _notable(finding: Finding) -> bool:
 
 
 def commit_status(report: Report, accepted: Collection[str] = (), by: str = "") -> Status:
-    """`accepted` holds the `Finding.key` of each move that a committer has allowed."""
+    """Returns the report's status. `accepted` has the `Finding.key` of each move that was allowed."""
     unaccepted = [finding for finding in report.findings if finding.key not in accepted]
     for state in _WORST_FIRST:
         if findings := [finding for finding in unaccepted if state_of(finding) == state]:
@@ -62,7 +62,7 @@ def _describe(lead: str, findings: Sequence[Finding]) -> str:
 
 
 def headline(finding: Finding) -> str:
-    """One line of plain text."""
+    """Words a finding in one line of plain text."""
     name = plain(finding.name, 60)
     move = f"from {plain(finding.old_label, 40)} to {plain(finding.new_label, 40)}"
     if finding.verdict == "source-changed":
@@ -80,7 +80,7 @@ def headline(finding: Finding) -> str:
 
 
 def select(report: Report, names: Sequence[str] = (), accepted: Collection[str] = ()) -> list[Finding]:
-    """What `allow downgrade` accepts: every blocking finding, or those that answer to one of `names`."""
+    """Returns what `allow downgrade` accepts: every blocking finding, or those that answer to `names`."""
     candidates = blocking(report, accepted)
     wanted = {_fold(name) for name in names}
     if not wanted or "all" in wanted:

@@ -49,7 +49,8 @@ class SubmoduleCheck:
                 yield from self._check(self._modules["head"].get(path, Module(path, path)))
 
     def _candidates(self) -> list[str]:
-        before, after = self._modules["merge_base"], self._modules["head"]
+        before = self._modules["merge_base"]
+        after = self._modules["head"]
         hinted = {file.path for file in self._files.values() if file.maybe_submodule or file.path in after}
         edited = {path for path in before | after if before.get(path) != after.get(path)}
         return sorted(hinted | edited)
@@ -59,7 +60,7 @@ class SubmoduleCheck:
         return pointer if _COMMIT_ID.fullmatch(pointer) else ""
 
     def _counterpart(self, module: Module, own_side: Side, side: Side, old_path: str | None) -> Module | None:
-        """The same submodule at another commit: at the same path, or else renamed."""
+        """Returns the same submodule at another commit: at the same path, or else renamed."""
         there = self._modules[side]
         gone = [other for other in there.values() if other.path not in self._modules[own_side]]
         same_name = [other.path for other in gone if other.name == module.name]
@@ -79,7 +80,8 @@ class SubmoduleCheck:
             return
         if any(map(self._project.ignores_name, (base.name, base.path, base.path.rpartition("/")[2]))):
             return
-        old, new = self._pointer("base", base.path), self._pointer("head", head.path)
+        old = self._pointer("base", base.path)
+        new = self._pointer("head", head.path)
         at_fork = self._pointer("merge_base", forked.path) if forked else ""
         move = Finding(head.path, head.path, old, new, "unknown", "submodule", "", old_url=base.url)
         move = replace(move, old_file=base.path if base.path != head.path else "")

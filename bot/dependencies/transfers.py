@@ -29,7 +29,7 @@ class Exchange:
 
 
 def only_in(pins: Sequence[Pin], others: Sequence[Pin]) -> list[Pin]:
-    """The pins of the names to which `others`, the same file at another commit, sets no upper limit."""
+    """Returns the pins whose names have no upper limit in `others`, the same file at another commit."""
     held = {pin.key for pin in others if not pin.admits or pin.admits.high}
     same = {(pin.key, pin.value) for pin in others}
     return [
@@ -43,8 +43,9 @@ def only_in(pins: Sequence[Pin], others: Sequence[Pin]) -> list[Pin]:
 
 
 def follow(departures: Sequence[Exchange], arrivals: Sequence[Exchange]) -> Iterator[tuple[str, str, Move]]:
-    """Each move, after the path that the pin left and the path at which it arrived."""
-    left, came = _by_name(departures), _by_name(arrivals)
+    """Yields each move between files, after the path that the pin left and the one at which it arrived."""
+    left = _by_name(departures)
+    came = _by_name(arrivals)
     for name, destinations in came.items():
         sources = list(left[name].items())[:_MOST_FILES]
         # A version that arrives somewhere as it was has not moved, whatever else is new.
@@ -68,7 +69,7 @@ def _by_name(exchanges: Sequence[Exchange]) -> defaultdict[tuple[str, ...], dict
 
 
 def _are_related(source: Exchange, destination: Exchange) -> bool:
-    """Could the second file be taking over from the first, and not just happen to use the same thing?"""
+    """Whether the second file could be taking over from the first, and not just use the same thing."""
     if source.path == destination.path:
         return False
     if source.is_lock or destination.is_lock:

@@ -26,12 +26,12 @@ class Upstreams:
         self._mirrors = {urls.identity(url): location for url, location in settings.mirrors.items()}
 
     def is_allowed(self, url: str) -> bool:
-        """May this upstream be read although the base branch does not name it?"""
+        """Whether this upstream may be read although the base branch does not name it."""
         return urls.identity(url) in self._mirrors or urls.is_allowed(url, self._settings.allowed_upstreams)
 
     @contextlib.contextmanager
     def open(self, url: str, commits: Sequence[str]) -> Iterator[History]:
-        """The upstream's history, holding those of `commits` that it has. Raises `Unavailable`."""
+        """Opens the upstream's history, with those of `commits` that it has. Raises `Unavailable`."""
         mirror = self._mirrors.get(urls.identity(url))
         if mirror and is_local(mirror):
             try:
@@ -79,7 +79,10 @@ class Upstreams:
 
 
 def _acquire(lock: int, deadline: float) -> None:
-    """Without a deadline, checks queued behind a hanging upstream would wait out each other's time-outs."""
+    """Takes the lock, or raises `Outage` at the deadline.
+
+    Without a deadline, checks queued behind a hanging upstream would wait out each other's time-outs.
+    """
     while True:
         try:
             return fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
@@ -124,7 +127,8 @@ class _Clone:
                     self._fetch([f"+{commit}:refs/pinned/{commit}"])
 
     def _fetch(self, refspecs: Sequence[str]) -> None:
-        aside, packs = self._stamp.with_name("fetching"), self._pack_files()
+        aside = self._stamp.with_name("fetching")
+        packs = self._pack_files()
         if self._stamp.exists():
             self._stamp.rename(aside)
         try:

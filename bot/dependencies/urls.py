@@ -15,7 +15,7 @@ _CASE_BLIND_HOSTS = ("github.com", "gitlab.com", "bitbucket.org")
 
 
 def https_url(url: str) -> str | None:
-    """The same repository over https and without credentials; None if the address names no host."""
+    """Returns the same repository over https and without credentials; None if the address names no host."""
     port = ""
     if match := _WITH_SCHEME.fullmatch(url):
         if "http" in match["scheme"].lower() and match["port"] not in (None, "80", "443"):
@@ -28,7 +28,7 @@ def https_url(url: str) -> str | None:
 
 
 def resolve(url: str, project_url: str) -> str:
-    """A submodule URL as git reads it: `../lib.git` lies beside the project."""
+    """Resolves a submodule's URL as git does: `../lib.git` lies beside the project."""
     if not url.startswith(("./", "../")):
         return url
     if project := https_url(project_url):
@@ -37,7 +37,7 @@ def resolve(url: str, project_url: str) -> str:
 
 
 def identity(url: str) -> str:
-    """Equal for all spellings of one repository."""
+    """Returns a key that is equal for all spellings of one repository."""
     address = (https_url(url) or url).removeprefix("https://").removeprefix("file://")
     address = address.rstrip("/").removesuffix(".git").rstrip("/")
     if address.removeprefix("www.").partition("/")[0] in _CASE_BLIND_HOSTS:
@@ -50,7 +50,10 @@ def without_credentials(url: str) -> str:
 
 
 def is_allowed(url: str, patterns: Iterable[str]) -> bool:
-    """A pattern is a host, an owner or a repository, with or without a scheme, and may hold `*`."""
+    """Whether the URL matches a pattern.
+
+    A pattern is a host, an owner or a repository, with or without a scheme, and may contain `*`.
+    """
     if not https_url(url):
         return False
     address = identity(url).lower().split("/")

@@ -53,17 +53,18 @@ def is_commit_id(text: str) -> bool:
 
 
 def is_release_tag(tag: str) -> bool:
-    """`v2` and `lib-1.4` are; `issue-123` is not."""
+    """Whether the tag names a release, as `v2` and `lib-1.4` do and `issue-123` does not."""
     parts = parse(tag)
     return parts is not None and (len(parts.release) > 1 or not parts.series)
 
 
 def compare(left: str, right: str, scheme: Scheme = "generic") -> int | None:
-    """Negative where `left` is the lower version, positive where it is the higher."""
+    """Orders two versions: negative where `left` is lower, positive where higher, and None if unknown."""
     is_python = scheme == "python" and max(len(left), len(right)) <= _LONGEST
     if is_python and (ours := _python_version(left)) and (theirs := _python_version(right)):
         return _sign(ours, theirs)
-    first, second = parse(left), parse(right)
+    first = parse(left)
+    second = parse(right)
     if not first or not second:
         return None
     if _restarts_count(first, second, scheme):
@@ -93,19 +94,24 @@ def compare_releases(left: Parts, right: Parts, length: int | None = None) -> in
 
 
 def _is_undotted(left: Parts, right: Parts) -> bool:
-    """Beside 12.1 or 3.10, a lone 118 or 39 is 11.8 or 3.9 without its dot."""
+    """Whether one version may lack its dot. Beside 12.1 or 3.10, a lone 118 or 39 is 11.8 or 3.9."""
     short, long = sorted((left.release, right.release), key=len)
     if len(short) > 1 or len(long) == 1:
         return False
     if long[:2] in ((1, 6), (1, 7), (1, 8)) and short[0] < 100:  # Java's 1.8 is 8, and older than 11
         return short[0] == long[1]
-    lone, major = str(short[0]), str(long[0])
+    lone = str(short[0])
+    major = str(long[0])
     return len(major) < len(lone) < 4 and (len(lone) == 3 or lone.startswith(major))
 
 
 def _changes_numbering(old: Parts, new: Parts) -> bool:
-    """Only a move to a year, as from 3.2 to 2024.1, is a known step on: 20040616 may well precede 3.2.2."""
-    before, after = _numbering(old), _numbering(new)
+    """Whether the versions are numbered in ways that cannot be compared.
+
+    Only a move to a year, as from 3.2 to 2024.1, is a known step on: 20040616 may well precede 3.2.2.
+    """
+    before = _numbering(old)
+    after = _numbering(new)
     return before != after and (before, after) != ("count", "year")
 
 

@@ -33,7 +33,8 @@ class ByRow:
     def change(self) -> ArgmaxChange | None:
         if not self._first:
             return None
-        (row, old, new), rows = self._first, self._shape[:-1]
+        row, old, new = self._first
+        rows = self._shape[:-1]
         return ArgmaxChange(self._changed, math.prod(rows), index_of(row, rows), old, new)
 
     def _count(self, row: int, reference: Values, candidate: Values) -> None:

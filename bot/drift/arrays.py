@@ -48,7 +48,7 @@ class Array:
         return math.prod(self.shape)
 
     def blocks(self, span: int, most: int) -> Generator[Values, None, None]:
-        """All values, at most `most` at a time. No block crosses a multiple of `span`."""
+        """Yields all values, at most `most` at a time. No block crosses a multiple of `span`."""
         size = self.size
         with self.open() as take:
             for start in range(0, size, span):
@@ -92,7 +92,7 @@ def from_text(values: Values, dtype: str, *, table: bool = False) -> Array:
 
 
 def storable(name: str) -> str:
-    """The name without what JSON libraries and databases refuse: NUL and halves of surrogate pairs."""
+    """Returns the name without what JSON libraries and databases refuse: NUL and lone surrogates."""
     return name.encode(errors="backslashreplace").decode().replace("\0", "\\x00")
 
 

@@ -70,7 +70,7 @@ def read_npy(path: Path) -> dict[str, Array]:
 
 
 def read_npz(path: Path, stack: ExitStack) -> dict[str, Array]:
-    """The arrays can be read until the stack is closed."""
+    """Opens an .npz file. Its arrays can be read until the stack is closed."""
     with _zip_errors():
         archive = stack.enter_context(zipfile.ZipFile(stack.enter_context(_SmallReads(io.FileIO(path)))))
     members = by_name(

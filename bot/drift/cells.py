@@ -25,7 +25,7 @@ _WORDS: dict[str, Cell] = {
 
 
 def parse(word: str) -> Cell:
-    """The value that a word spells, or else the word."""
+    """Returns the value that a word spells, or else the word."""
     if len(word) > 400:
         return word
     if _NUMBER.fullmatch(word):
@@ -36,21 +36,26 @@ def parse(word: str) -> Cell:
 
 
 def array_of(cells: Sequence[Cell], shape: tuple[int, ...], *, table: bool = False) -> Array:
-    """Integers stay exact: those that no numpy type holds are compared as text."""
+    """Makes an array of the cells. Integers that no numpy type can store are compared as text."""
     kinds = set(map(type, cells))
-    dtype, storage = NUMBER, ["float64"]
+    dtype = NUMBER
+    storage = ["float64"]
     if str in kinds:
         storage = []
     elif complex in kinds:
-        dtype, storage = "complex64", ["complex128"]
+        dtype = "complex64"
+        storage = ["complex128"]
     elif kinds == {bool}:
-        dtype, storage = "bool", ["bool"]
+        dtype = "bool"
+        storage = ["bool"]
     elif kinds and float not in kinds:
-        dtype, storage = INTEGER, ["int64", "uint64"]
+        dtype = INTEGER
+        storage = ["int64", "uint64"]
     elif int in kinds and not any(type(cell) is float and math.isfinite(cell) for cell in cells):
         # Integers with gaps.
         exact = all(abs(cell) <= 2**53 for cell in cells if type(cell) is int)
-        dtype, storage = INTEGER, ["float64"] if exact else []
+        dtype = INTEGER
+        storage = ["float64"] if exact else []
     for name in storage:
         try:
             return from_text(np.array(cells, name).reshape(shape), dtype, table=table)

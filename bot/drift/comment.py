@@ -14,7 +14,7 @@ _SHOWN_ROWS = 20
 
 
 def summary(report: Report, quote: Quote = plain) -> str:
-    """One line. Other people's text goes through `quote`."""
+    """Words the report in one line. Other people's text goes through `quote`."""
     if report.problems:
         more = len(report.problems) - 1
         return problem_line(report.problems[0], quote) + (f" (and {more:,} more)" if more else "")
@@ -57,7 +57,7 @@ def worth_saying(report: Report) -> bool:
 
 
 def cells(finding: Finding, quote: Quote = plain) -> tuple[str, ...]:
-    """A row under HEADINGS."""
+    """Returns a finding's cells, one for each of `HEADINGS`."""
     worst = ""
     if element := finding.worst:
         worst = f"{_index(element.index)} {quote(element.reference)} -> {quote(element.candidate)}".strip()
@@ -102,7 +102,10 @@ def _number(value: float | None) -> str:
 
 
 def markdown(report: Report, max_length: int = MAX_LENGTH) -> str:
-    """What fails, or else what is worth knowing, with the rest folded. Rows that do not fit are counted."""
+    """Words what fails, or else what is worth knowing, and folds the rest.
+
+    Rows that do not fit are counted.
+    """
     shown = [each for each in report.findings if each.blamed] or [
         each for each in report.findings if each.excuse or each.not_deterministic
     ]
@@ -145,7 +148,7 @@ def _fitting(lines: Iterable[str], count: int, head: Sequence[str], room: int) -
 
 
 def _cell(text: str) -> str:
-    """The end of a long name is what tells it from the others."""
+    """Returns a name as a table's cell. A long one keeps its end, which tells it from the others."""
     return code(text if len(text) <= 100 else f"{text[:30]}…{text[-69:]}")
 
 

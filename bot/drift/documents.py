@@ -15,9 +15,13 @@ _SPACE = re.compile(r"\s*")
 
 
 def read_json(text: str) -> dict[str, Array]:
-    """Several documents in a row, as in JSON Lines, are a list. Raises ValueError if the text is no JSON."""
+    """Reads the arrays in JSON, and raises ValueError if the text is none.
+
+    Several documents in a row, as in JSON Lines, are a list.
+    """
     decoder = json.JSONDecoder(object_pairs_hook=by_name)
-    documents, at = [], 0
+    documents = []
+    at = 0
     try:
         while (space := _SPACE.match(text, at)) and space.end() < len(text):
             document, at = decoder.raw_decode(text, space.end())
@@ -51,8 +55,9 @@ def _arrays(name: str, value: Any) -> Iterator[tuple[str, Array]]:
 
 
 def _flatten(value: Any) -> tuple[tuple[int, ...], list[Any]]:
-    """The shape as far as the lists are rectangular, and what lies at that depth."""
-    shape, cells = [], [value]
+    """Returns the shape as far as the lists are rectangular, and what lies at that depth."""
+    shape = []
+    cells = [value]
     while cells and all(type(cell) is list and len(cell) == len(cells[0]) for cell in cells):
         shape.append(len(cells[0]))
         cells = list(chain.from_iterable(cells))

@@ -27,7 +27,7 @@ def compare(
     skip_other_files: bool = False,
     may_quote: bool = True,
 ) -> Comparison:
-    """Compare files of the same name. Bad input raises nothing: it is among the result's `problems`.
+    """Compares files of the same name. Bad input raises nothing: it is among the result's `problems`.
 
     What only the reference has is `missing`, and what only the candidate has is checked and listed as new.
     With `shared_only`, files that only one side has are passed over. With `skip_other_files`, so are

@@ -36,7 +36,7 @@ def format_of(path: Path) -> Format:
 
 
 def read(path: Path, stack: ExitStack) -> dict[str, Array]:
-    """A file's arrays by name. They can be read until the stack is closed."""
+    """Reads a file's arrays by name. They can be read until the stack is closed."""
     match format_of(path):
         case "npy":
             return binary.read_npy(path)

@@ -22,7 +22,10 @@ class Pair:
 
 
 def judge(pairs: Sequence[Pair], peers: Sequence[Pair] = ()) -> Report:
-    """`peers` compare jobs that share a reference with each other, and serve only to name the odd one."""
+    """Judges the comparisons, and returns the report.
+
+    `peers` compare jobs that share a reference with each other, and serve only to name the odd one.
+    """
     findings = [finding for pair in pairs for finding in _findings(pair)]
     odd = _odd_ones([*findings, *(finding for pair in peers for finding in _findings(pair))])
     for at, finding in enumerate(findings):
@@ -49,7 +52,7 @@ def _side(pair: Pair, side: str) -> str:
 
 
 def fingerprint(finding: Finding) -> tuple[object, ...]:
-    """Equal for findings that differ only in the size of their error."""
+    """Returns a key that is equal for findings that differ only in the size of their error."""
     # An earlier attempt's name changes from one re-run to the next.
     reference = finding.reference if finding.against == "reference" else ""
     parts = (finding.source, finding.against, reference, finding.file, finding.array, *_kind(finding))
@@ -64,7 +67,7 @@ def _findings(pair: Pair) -> Iterable[Finding]:
 
 
 def _beside_base(finding: Finding, old: Finding | None) -> Finding:
-    """Raise the limit to a multiple of the base's error, and excuse what the base has too."""
+    """Raises the limit to a multiple of the base's error, and excuses what the base has too."""
     if old is None or (old.dtype, old.shape) != (finding.dtype, finding.shape):
         return finding
     finding = replace(finding, base_error=old.error)
@@ -100,7 +103,7 @@ def _odd_ones(findings: Iterable[Finding]) -> dict[tuple[str, str], str]:
 
 
 def _odd_one(findings: list[Finding]) -> str:
-    """The platform that agrees with none, if two or more others are all shown to agree."""
+    """Returns the platform that agrees with none, if two or more others are all shown to agree."""
     agreeing = [{each.source, each.reference} for each in findings if each.agrees]
     differing = [{each.source, each.reference} for each in findings if not each.agrees]
     if not agreeing or not differing:

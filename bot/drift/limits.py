@@ -28,7 +28,7 @@ MAX_NAME_LENGTH = 500
 
 
 def full_name(file: str, array: str) -> str:
-    """Such as `out/model.npz:logits`."""
+    """Names an array in its file, such as `out/model.npz:logits`."""
     return ":".join(part for part in (file, array) if part)
 
 
@@ -48,7 +48,7 @@ class Limits:
         return any(_matches(pattern, file, array) for pattern in self.ignore)
 
     def limit(self, file: str, array: str, default: float) -> float:
-        """The limit for the output's own name, else for the longest glob that matches, else the default.
+        """Returns the limit for the output's name, else for the longest matching glob, else the default.
 
         What is compared exactly needs its own name: a glob meant for logits must not excuse token ids.
         """

@@ -31,7 +31,7 @@ class Place:
 
 
 def rms(blocks: Iterable[Values]) -> float:
-    """The root mean square of the values that are finite and no fill."""
+    """Returns the root mean square of the values that are finite and no fill."""
     parts = [part for block in blocks if (part := _block_rms(block))[1]]
     total = sum(count for _, count in parts)
     return min(math.hypot(*(value * math.sqrt(count / total) for value, count in parts)), 1.79e308)
@@ -88,27 +88,33 @@ class Errors:
             at = int(differing.argmax())
             error = math.ulp(0) if differing[at] else 0
         if error > self.error:
-            self.error, self.worst = error, Place(start + at, reference[at], candidate[at])
+            self.error = error
+            self.worst = Place(start + at, reference[at], candidate[at])
 
     def _is_no_worse(self, reference: Values, candidate: Values) -> bool:
         """Rules out most blocks in float32, where that cannot overflow or underflow. NaN gives False."""
         if not (reference.dtype == candidate.dtype == np.float32 and 1e-20 < self._scale < 1e20):
             return False
-        gap, size = _magnitude(reference - candidate), np.abs(reference)
+        gap = _magnitude(reference - candidate)
+        size = np.abs(reference)
         size += self._scale
         gap /= size
         return self.error > 1e-20 and float(gap.max()) < self.error * (1 - 1e-5)
 
     def _scaled(self, reference: Values, candidate: Values) -> Values:
-        a, scale = _wide(reference), self._scale
+        a = _wide(reference)
+        scale = self._scale
         if reference.dtype.kind in "iu" and reference.dtype == candidate.dtype:
             # float64 cannot tell large integers apart.
-            low, high = np.minimum(reference, candidate), np.maximum(reference, candidate)
+            low = np.minimum(reference, candidate)
+            high = np.maximum(reference, candidate)
             gap = (high.astype(np.uint64) - low.astype(np.uint64)).astype(np.float64)
         else:
             b = _wide(candidate)
             if scale > 1e280:  # or the sums below could overflow
-                a, b, scale = a / 8, b / 8, scale / 8
+                a = a / 8
+                b = b / 8
+                scale = scale / 8
             gap = _magnitude(np.subtract(a, b, out=b))
         size = _magnitude(a)
         size += scale
@@ -131,7 +137,7 @@ def _magnitude(values: Values) -> Values:
 
 
 def equal(reference: Values, candidate: Values) -> Values:
-    """Element by element, with NaN equal to NaN."""
+    """Compares element by element, with NaN equal to NaN."""
     if reference.dtype.kind == "c":
         return equal(reference.real, candidate.real) & equal(reference.imag, candidate.imag)
     same: Values = reference == candidate

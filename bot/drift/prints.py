@@ -145,7 +145,7 @@ def _tail(text: str, start: int, after_bracket: int) -> tuple[Array, int]:
 
 
 def _label(before: str) -> str:
-    """The last words on the value's own line, or on a line above that ends with a colon."""
+    """Returns the last words on the value's own line, or on a line above that ends with a colon."""
     before = before[-1000:]
     if before.rstrip().endswith((":", "=")):
         before = before.rstrip()

@@ -67,7 +67,7 @@ def _same_shape(reference: Array, candidate: Array) -> bool:
 
 
 def _common_type(reference: Array, candidate: Array) -> str | None:
-    """Text that names no type takes the other side's. None where the types differ."""
+    """Returns the type of both arrays, or None if they differ. Text that names none takes the other's."""
     types = {reference.dtype, candidate.dtype}
     if types == {INTEGER, NUMBER}:
         return INTEGER if reference.whole or candidate.whole else NUMBER
@@ -80,18 +80,21 @@ class _InStep:
     """Two arrays of one size, read together: by row, or by column where both are stored that way."""
 
     def __init__(self, reference: Array, candidate: Array) -> None:
-        self.shape, self.size = reference.shape, reference.size
+        self.shape = reference.shape
+        self.size = reference.size
         self._most = max(1, BLOCK_BYTES // max(4, reference.itemsize, candidate.itemsize))
         self.by_column = False
         line = self.shape[-1] if self.shape and self.size else 1
         if reference.by_column and candidate.by_column and self.size // line <= _MAX_ROWS_BY_COLUMN:
-            self.by_column, line = True, self.size // line
+            self.by_column = True
+            line = self.size // line
             reference = replace(reference, open=reference.by_column)
             candidate = replace(candidate, open=candidate.by_column)
         # Transposing is too slow to do twice.
         self.transposes = not self.by_column and bool(reference.by_column or candidate.by_column)
         self._span = line * max(1, self._most // line)
-        self._reference, self._candidate = reference, candidate
+        self._reference = reference
+        self._candidate = candidate
 
     def __iter__(self) -> Iterator[tuple[int, Values, Values]]:
         """Blocks of whole lines or of a part of one, each with its position."""
@@ -121,7 +124,7 @@ class _InStep:
 
 
 def _remark_if_same(both: _InStep) -> str | None:
-    """None if any value differs. Otherwise a warning, if being the same says little."""
+    """Returns None if any value differs. Otherwise it returns a warning if being the same says little."""
     finite = False
     for _, a, b in both:
         if not measure.equal(a, b).all():

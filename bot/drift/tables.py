@@ -31,7 +31,7 @@ def read_csv(text: str) -> dict[str, Array]:
 
 
 def _notes(text: str, tables: list[Table]) -> Iterator[str]:
-    """The lines outside the tables that may hold results, such as `final loss 0.25` below the last row."""
+    """Yields the lines outside the tables that may have results, such as `final loss 0.25` at the end."""
     first = tables[0]
     rows = set(chain.from_iterable(table.lines for table in tables))
     is_log = first.separator == " " and isinstance(parse(first.rows[0][0]), str)  # and so has no title
@@ -84,7 +84,7 @@ def _count_up(names: list[str]) -> bool:
 
 
 def _starts_with_column_numbers(table: Table) -> bool:
-    """As pandas heads a matrix of floats."""
+    """Whether the first row numbers the columns, as pandas does above a matrix of floats."""
     first, *rest = table.rows[:2]
     numbers = list(map(str, range(len(first))))
     if len(first) > 1 and first == ["", *numbers[:-1]]:  # above an index
@@ -120,7 +120,9 @@ def _cell(word: str, number: float | None) -> Cell:
 
 
 def _restore_integers(cells: list[Cell], words: Iterator[str]) -> list[Cell]:
-    """numpy.savetxt writes 50001 as 5.000100000000000000e+04, and 50002 would pass for rounding.
+    """Turns a column of floats back into the integers that they were.
+
+    numpy.savetxt writes 50001 as 5.000100000000000000e+04, and 50002 would pass for rounding.
 
     Smaller integers cannot, and from 2**23 on every float32 is whole.
     """

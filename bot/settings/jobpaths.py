@@ -35,7 +35,7 @@ def watched_jobs(repository: Repository) -> list[Job]:
 
 
 def job_path(job: Job, number: int) -> str:
-    """The full name of the Jenkins job that builds this pull request."""
+    """Returns the full name of the Jenkins job that builds this pull request."""
     if job.type == "plain":
         return job.pipeline
     return f"{job.pipeline}/{job.child.replace('{number}', str(number))}"
@@ -47,7 +47,7 @@ def names_its_base(job: Job) -> bool:
 
 
 def branch_path(job: Job, branch: str) -> str:
-    """The job that builds a branch. Jenkins escapes these characters in a child's name."""
+    """Returns the job that builds a branch. Jenkins escapes these characters in a child's name."""
     return f"{job.pipeline}/" + re.sub(r"[#%/?\[\]\\]", lambda match: f"%{ord(match[0]):02X}", branch)
 
 
@@ -60,13 +60,16 @@ def page_url(jenkins: JenkinsSettings, path: str, build: int | None = None) -> s
 
 
 def path_in(url: str) -> str:
-    """The job that a URL names. Hosts and context paths differ behind proxies, so only `job/` steps count."""
+    """Returns the job that a URL names.
+
+    Hosts and context paths differ behind proxies, so only `job/` steps count.
+    """
     match = re.search(r"(?:^|/)((?:job/[^/]+/)+)", url + "/")
     return "/".join(unquote(name) for name in match[1].split("/")[1::2]) if match else ""
 
 
 def build_in(url: str) -> tuple[str, int] | None:
-    """The job and build number that a URL names."""
+    """Returns the job and build number that a URL names."""
     url = re.split(r"[?#]", url[:2000])[0]
     if match := _BLUE_OCEAN_URL.search(url):
         pipeline = unquote(match[1])
@@ -87,7 +90,7 @@ def fill_parameters(job: Job, number: int, commit: str, base: str) -> dict[str, 
 
 
 def read_parameters(job: Job, parameters: Mapping[str, str]) -> dict[str, str] | None:
-    """The number, commit and perhaps base in a plain build's parameters; None if they do not hold both."""
+    """Returns the number, commit and perhaps base in a plain build's parameters, or None without both."""
     found: dict[str, str] = {}
     for name, template in job.parameters.items():
         match = _pattern(template).fullmatch(parameters.get(name, ""))

@@ -18,7 +18,7 @@ LONGEST_LABEL = 50
 
 
 def _names(value: object) -> object:
-    """From `true`, `false`, or new names for some states, with or without `pr-` in their keys."""
+    """Reads the labels from `true`, `false`, or new names for some states, with or without `pr-`."""
     names: dict[str, object] = {state: f"pr-{state}" for state in get_args(State)}
     if not isinstance(value, dict):
         try:

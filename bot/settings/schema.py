@@ -140,14 +140,14 @@ class Job(Section):
 
     @property
     def source(self) -> str:
-        """Where its builds come from. This, and not its name, makes it the same job after an edit."""
+        """Returns where its builds come from. This, and not its name, makes it the same job after an edit."""
         return (self.pipeline if self.type == "plain" else f"{self.pipeline}/{self.child}").lower()
 
     def applies_to(self, base: str) -> bool:
         return not self.branches or any(fnmatchcase(base, pattern) for pattern in self.branches)
 
     def main_branches(self, default: str) -> list[str]:
-        """The default branch, if it runs for that, and those that `branches` names without a wildcard."""
+        """Returns the default branch, if it runs for that, and those in `branches` without a wildcard."""
         named = [each for each in self.branches if each != default and not set(each) & set("*?[")]
         return [default, *named] if default and self.applies_to(default) else named
 
@@ -270,11 +270,11 @@ class Settings(LocalSettings):
 
     @property
     def bot_names(self) -> tuple[str, ...]:
-        """All that it answers to."""
+        """Returns all names that the bot answers to."""
         return (self.bot_name, *self.bot_aliases)
 
     def secrets(self) -> list[str]:
-        """Every secret value, for masking."""
+        """Returns every secret value, for masking."""
         sections = (self.github, self.jenkins, self.alerts, self.dashboard)
         secrets = [value for section in sections for _, value in section if isinstance(value, SecretStr)]
         urls = "\n".join([self.database, *self.dependencies.mirrors.values()])

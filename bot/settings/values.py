@@ -27,7 +27,7 @@ _LOGIN = r"[a-z0-9_][a-z0-9_.-]*"
 
 
 def parse_duration(value: object) -> float:
-    """The seconds in `30s`, `30 min` or `1h30m`."""
+    """Returns the seconds in `30s`, `30 min` or `1h30m`."""
     text = str(value).strip().lower()
     parts = re.findall(_AMOUNT, text) if re.fullmatch(f"(?:{_AMOUNT})+", text) else []
     if not parts or any(unit not in _UNITS for _, unit in parts):
@@ -44,12 +44,12 @@ def _seconds(value: object) -> float:
 
 
 def as_list(value: object) -> object:
-    """`a, b` without brackets is a list too, and its entries may hold spaces."""
+    """Reads `a, b` without brackets as a list too. Its entries may contain spaces."""
     return value.strip(", ").split(",") if isinstance(value, str) else value
 
 
 def as_words(value: object) -> object:
-    """`a, b` without brackets is a list too."""
+    """Reads `a, b` without brackets as a list too, and splits it at spaces as well."""
     return value.replace(",", " ").split() or [""] if isinstance(value, str) else value
 
 

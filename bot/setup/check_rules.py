@@ -16,7 +16,10 @@ MOST_BRANCHES = 10  # each costs two requests
 
 
 def read_rules(repository: GitHubRepository, configured: Repository) -> dict[str, BranchRules]:
-    """Of the default branch, those that a job file names, and the bases of the newest open pull requests."""
+    """Reads the rules of the branches that matter.
+
+    Those are the default one, those that a job file names, and the bases of the newest open pull requests.
+    """
     named = (name for job in configured.jobs.values() for name in job.branches)
     branches = [
         repository.identity().default_branch,
@@ -98,7 +101,7 @@ def _bases_of_groups(repository: GitHubRepository) -> list[str]:
 
 
 def _contexts(settings: Settings, configured: Repository, branch: str) -> set[str]:
-    """Those that the bot posts for this base branch, in lower case."""
+    """Returns the contexts that the bot posts for this base branch, in lower case."""
     here = configured.model_copy(update={"jobs": {job.name: job for job in configured.jobs_for(branch)}})
     contexts = [
         *(job.context for job in here.jobs.values()),

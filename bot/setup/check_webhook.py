@@ -53,7 +53,7 @@ def check_app_hook(name: str, http: GitHubHttp, events: Sequence[str]) -> Check:
 
 
 def judge_hooks(name: str, hooks: Sequence[Hook]) -> Check:
-    """The best of them, since one that works is enough."""
+    """Judges the best of the webhooks, since one that works is enough."""
     checks = [_judge(name, hook) for hook in hooks if _is_the_bots(hook)]
     if not checks:
         return failed(name, f"no webhook that the bot can see has an address ending in {WEBHOOK_PATH}", _ADD)
@@ -83,7 +83,7 @@ def _is_the_bots(hook: Hook) -> bool:
 
 
 def _organization_hooks(repository: GitHubRepository) -> list[Hook] | None:
-    """None where the bot may not list them."""
+    """Returns the organization's webhooks, or None where the bot may not list them."""
     owner, kind = repository.get("", lambda it: (str(it["owner"]["login"]), it["owner"].get("type")))
     if kind == "User":
         return []

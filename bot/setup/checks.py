@@ -20,7 +20,7 @@ _SHORTEST_MASKED = 8  # masking a password such as `bot` would garble every line
 
 
 def run_checks(settings: Settings) -> Iterator[Check]:
-    """Each as soon as it is known, and safe to print: the services' words may hold anything."""
+    """Yields each result as soon as it is known, made safe to print: services may answer anything."""
     secrets = [secret for secret in settings.secrets() if len(secret) >= _SHORTEST_MASKED]
 
     def printable(text: str) -> str:

@@ -26,7 +26,7 @@ class Item:
 
     @property
     def child_pattern(self) -> str | None:
-        """How most of its pull requests' jobs are named; None while it has none."""
+        """Returns how most of its pull requests' jobs are named, or None while it has none."""
         endings = Counter(match[1] for name in self.children if (match := _PULL_CHILD.fullmatch(name)))
         if not endings:
             return None
@@ -34,7 +34,7 @@ class Item:
 
 
 def read_item(http: JenkinsHttp, path: str) -> Item | None:
-    """None if it is absent or hidden from the bot. The empty path is Jenkins' top level."""
+    """Reads an item, or returns None if it is absent or hidden. The empty path is Jenkins' top level."""
     document, _ = http.json(f"{url_path(path) if path else ''}api/json", _TREE)
     if document is None:
         return None
@@ -49,7 +49,7 @@ def read_item(http: JenkinsHttp, path: str) -> Item | None:
 
 
 def upstream_pipelines(http: JenkinsHttp, item: Item) -> set[str]:
-    """The multibranch projects that started recent builds of a few of its pull requests."""
+    """Returns the multibranch projects that started recent builds of a few of its pull requests."""
     found: set[str] = set()
     newest = sorted(filter(_PULL_CHILD.fullmatch, item.children), key=lambda name: (len(name), name))[-3:]
     for child in newest:

@@ -24,7 +24,7 @@ _PERMISSIONS = {
 
 
 def permissions(teams: bool) -> dict[str, str]:
-    """Of an App or a fine-grained token."""
+    """Returns the permissions that an App or a fine-grained token needs."""
     return {name: level for name, (_, level) in _PERMISSIONS.items() if teams or name != "members"}
 
 

@@ -96,7 +96,7 @@ def next_steps(plan: Plan, config: Path) -> str:
 
 
 def job_names(paths: Sequence[str]) -> list[str]:
-    """For each pipeline, a name that a command can tell from the others."""
+    """Returns a name for each pipeline that a command can tell from the others."""
     short = [_typeable(path.rpartition("/")[2]) for path in paths]
     uses = Counter(map(fold, short))
     names = []
@@ -138,7 +138,7 @@ def _compose_database(password: str) -> str:
 
 
 def _scalar(value: str) -> str:
-    """As the loader will read it back."""
+    """Writes a value so that the loader reads it back the same."""
     if re.fullmatch(r"\w[\w./-]*(?:://[\w./:-]*\w)?", value) and value.lower() != "null":
         return value
     return json.dumps(value.replace("${", "$${"), ensure_ascii=False).replace(" #", r" \x23")

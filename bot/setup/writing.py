@@ -9,7 +9,10 @@ from bot.setup.scaffold import File
 
 
 def in_the_way(paths: Iterable[Path]) -> list[Path]:
-    """A `.yml` counts for its `.yaml`, which would hide it or clash with it."""
+    """Returns those of the paths that exist.
+
+    A `.yml` counts for its `.yaml`, which would hide it or clash with it.
+    """
     spellings = (
         spelling
         for path in paths

@@ -8,7 +8,8 @@ from bot.text import code
 
 COMMENT_SIZE = 60_000  # GitHub takes 65,536 characters
 HEADINGS = ("Benchmark", "Base", "Head", "Change", "Detectable", "Verdict")
-_SHOWN_REGRESSIONS, _SHOWN_OTHERS = 20, 5
+_SHOWN_REGRESSIONS = 20
+_SHOWN_OTHERS = 5
 _SCALES = {
     "s": ((1, "s"), (1e-3, "ms"), (1e-6, "µs"), (1e-9, "ns"), (1e-12, "ps")),
     "B": ((1e9, "GB"), (1e6, "MB"), (1e3, "kB")),
@@ -17,7 +18,7 @@ _COUNTS = ((1e9, "G"), (1e6, "M"))
 
 
 def amount(value: float | None, unit: str) -> str:
-    """Such as `1.25 ms` or `2.678 GB/s`."""
+    """Words a value with its unit, such as `1.25 ms` or `2.678 GB/s`."""
     if value is None:
         return ""
     top, slash, bottom = unit.partition("/")
@@ -42,10 +43,11 @@ def _change(row: Row) -> str:
 
 
 def cells(row: Row) -> tuple[str, ...]:
-    """One cell for each of `HEADINGS`. The name, base and head hold text from the file."""
+    """Returns one cell for each of `HEADINGS`. The name, base and head have text from the file."""
     reach = row.detectable
     detectable = "" if reach is None else f"{reach:.0%}" if reach < 10 else _times(reach + 1)
-    base, head = amount(row.base, row.unit), amount(row.head, row.unit)
+    base = amount(row.base, row.unit)
+    head = amount(row.head, row.unit)
     return row.name, base, head, _change(row), detectable, WORDS[row.verdict]
 
 
@@ -120,7 +122,8 @@ class _Section:
 
 def _sections(report: Report) -> list[_Section]:
     """Regressions, improvements and what vanished are in view, up to a screenful; the rest is folded."""
-    regressions, unjudged = report.having("worse", "failed", "suspect"), _unjudged_changes(report)
+    regressions = report.having("worse", "failed", "suspect")
+    unjudged = _unjudged_changes(report)
     rises, falls = ([row for row in unjudged if sign * (row.change or 0) > 0] for sign in (1, -1))
     vanished = [row for row in report.rows if row.vanished]
     lacking = [row for row in report.having("missing") if row.base is not None and not row.vanished]
@@ -150,7 +153,7 @@ def _line(row: Row) -> str:
 
 
 def markdown(report: Report, size: int = COMMENT_SIZE, title: str = "Benchmarks") -> str:
-    """The report in at most `size` bytes of UTF-8. The last rows that do not fit are only counted."""
+    """Words the report in at most `size` bytes of UTF-8. Rows that do not fit are only counted."""
     headline = f"**{title}: {report.description}.**"
     opening = [headline, " ".join(notes(report))]
     legend = "*Detectable* is the smallest change for the worse that this comparison could have seen."

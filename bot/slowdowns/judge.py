@@ -65,7 +65,8 @@ def _judge(
     source = {name: run for run in (*base[-1:], *heads) for name in run.values}
     source = dict.fromkeys((*head.failed, *head.skipped), head) | source
     series = Series.of([*base, *heads], source, options)
-    past, now = series.values[: len(base)], series.values[len(base) :]
+    past = series.values[: len(base)]
+    now = series.values[len(base) :]
     history = (~np.isnan(past)).sum(axis=0)
     usual = noise.recent(past) if base else np.zeros(len(history))
     judged = np.flatnonzero((history >= LEAST_HISTORY) & ~np.isnan(now).all(axis=0)).tolist()
@@ -113,7 +114,7 @@ def _shift(rows: list[Row]) -> Shift | None:
 
 
 def _slowing(row: Row) -> float | None:
-    """The logarithm of how much slower a time or a rate has become. None for any other row."""
+    """Returns the logarithm of how much slower a time or a rate has become. None for any other row."""
     if row.base is None or row.head is None or min(row.base, row.head) <= 0 or row.better is None:
         return None
     if row.unit not in ("s", "") and not row.unit.endswith("/s"):
@@ -125,16 +126,19 @@ def _slowing(row: Row) -> float | None:
 def _findings(
     series: Series, base_runs: int, confirm: int, flagged_then: dict[int, set[str]]
 ) -> dict[str, _Finding]:
-    past, now = series.values[:base_runs], series.values[base_runs:]
+    past = series.values[:base_runs]
+    now = series.values[base_runs:]
     cost = Costs(series, past)
-    baseline, costs = Baseline.of(cost.of(past), cost.logarithmic, cost.timed), cost.of(now)
+    baseline = Baseline.of(cost.of(past), cost.logarithmic, cost.timed)
+    costs = cost.of(now)
     ordinary = noise.sigmas_for(len(series.names))
     limits = np.array([baseline.limits(run, ordinary if confirm else noise.STRICT_SIGMAS) for run in costs])
     flagged = costs > limits
     for at, names in flagged_then.items():
         flagged[at] = [name in names for name in series.names]
     # No re-run is spent on an improvement, so a single run must show it beyond doubt.
-    mirror, sigmas = baseline.mirrored(), ordinary if len(costs) > 1 else noise.STRICT_SIGMAS
+    mirror = baseline.mirrored()
+    sigmas = ordinary if len(costs) > 1 else noise.STRICT_SIGMAS
     improved = np.all([-run > mirror.limits(-run, sigmas) for run in costs], axis=0)
     worse, shown = _confirmed(flagged, cost.sign * now, confirm)
     suspect = (flagged | np.isnan(now)).all(axis=0)  # a run that lacks it clears nothing
@@ -150,7 +154,7 @@ def _findings(
 
 
 def _confirmed(flagged: Flags, badness: Floats, confirm: int) -> tuple[Flags, NDArray[np.intp]]:
-    """Which benchmarks were flagged often enough in a row, and the run to show for each.
+    """Returns which benchmarks were flagged often enough in a row, and the run to show for each.
 
     That is the mildest of the runs that first confirmed it, so that re-runs change nothing; else the latest.
     """
@@ -175,28 +179,34 @@ def _row(
     base: Sequence[Run],
 ) -> Row:
     before = finding.base if finding else head.before.get(name, usual if history else None)
-    after, detectable = head.values.get(name), None
+    after = head.values.get(name)
+    detectable = None
     verdict: Verdict
     if finding and (finding.verdict == "worse" or (after is not None and isfinite(finding.head))):
-        verdict, after = finding.verdict, finding.head
+        verdict = finding.verdict
+        after = finding.head
         note = "it moved, but which way is better is not known" if verdict == "unjudged" else ""
         if (reach := _change(before, finding.limit)) is not None:
             detectable = abs(reach)
     elif name in head.failed:
         also = "fails on the base too" if base and name in base[-1].failed else ""
-        verdict, note = "failed", "; ".join(filter(None, (head.failed[name], also)))
+        verdict = "failed"
+        note = "; ".join(filter(None, (head.failed[name], also)))
     elif after is None:
         skipped = ": ".join(filter(None, ("skipped", head.skipped.get(name))))
-        verdict, note = "missing", skipped if name in head.skipped else "no result"
+        verdict = "missing"
+        note = skipped if name in head.skipped else "no result"
     elif after == 0 and unit == "s":
         return Row(
             name, before, after, unit, better, "unjudged", history=history, note="no time was measured"
         )
     elif before is not None:
-        verdict, note = "unjudged", f"{history} of {LEAST_HISTORY} base runs" if history else ""
+        verdict = "unjudged"
+        note = f"{history} of {LEAST_HISTORY} base runs" if history else ""
     else:
         redefined = any(name in run.values for run in base[-1:])
-        verdict, note = "new", "the base has another unit or version, or no time" if redefined else ""
+        verdict = "new"
+        note = "the base has another unit or version, or no time" if redefined else ""
     return Row(name, before, after, unit, better, verdict, _change(before, after), detectable, history, note)
 
 

@@ -4,7 +4,7 @@ Everything here is a cost, so that higher is worse: a row for each run, oldest f
 benchmark, and NaN where a run lacks it. Costs are logarithms unless a column holds zeros or negative values.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import log1p, sqrt
 from statistics import NormalDist
 
@@ -32,25 +32,29 @@ def sigmas_for(benchmarks: int) -> float:
 
 
 def median(values: Floats) -> Floats:
-    """Of each column, without its NaNs. Much faster than `numpy.nanmedian`, and silent on empty columns."""
-    ordered, count = np.sort(values, axis=0), (~np.isnan(values)).sum(axis=0)
+    """Returns each column's median, without its NaNs.
+
+    It is much faster than `numpy.nanmedian`, and silent on empty columns.
+    """
+    ordered = np.sort(values, axis=0)
+    count = (~np.isnan(values)).sum(axis=0)
     columns = np.arange(values.shape[1])
     middle: Floats = ordered[(count - 1) // 2, columns] / 2 + ordered[count // 2, columns] / 2
     return middle
 
 
 def without_gaps(values: Floats) -> Floats:
-    """With each column's NaNs moved to the top, so that its last rows are its latest results."""
+    """Moves each column's NaNs to the top, so that its last rows are its latest results."""
     return np.take_along_axis(values, np.argsort(~np.isnan(values), axis=0, kind="stable"), axis=0)
 
 
 def recent(values: Floats) -> Floats:
-    """The median of each column's latest results."""
+    """Returns the median of each column's latest results."""
     return median(without_gaps(values)[-RECENT:])
 
 
 def spread(costs: Floats) -> Floats:
-    """Each column's standard deviation, from one of its largest jumps between runs.
+    """Estimates each column's standard deviation from one of its largest jumps between runs.
 
     The very largest are passed over, so that a step or a lone spike does not blind the rule.
     """
@@ -65,12 +69,13 @@ def spread(costs: Floats) -> Floats:
 
 
 def machines(costs: Floats, timed: Flags) -> tuple[Floats, Floats]:
-    """How slow each run's machine was, by the timed benchmarks, and how much of that shows in each."""
+    """Estimates how slow each run's machine was, and how much of that shows in each timed benchmark."""
     if timed.sum() < _SMALLEST_SUITE:
         return np.zeros(len(costs)), np.zeros(len(timed))
     slowness = np.nan_to_num(median((costs[:, timed] - median(costs[:, timed])).T))
     # A regression on jumps, not on values, so that a step in the code counts only once.
-    jumps, machine_jumps = np.diff(costs, axis=0), np.diff(slowness)
+    jumps = np.diff(costs, axis=0)
+    machine_jumps = np.diff(slowness)
     sensitivity = (machine_jumps @ np.nan_to_num(jumps) + _PULL_TO_AVERAGE) / (
         machine_jumps**2 @ ~np.isnan(jumps) + _PULL_TO_AVERAGE
     )
@@ -104,21 +109,22 @@ class Baseline:
         )
 
     def mirrored(self) -> "Baseline":
-        """For negated costs, which turns the search for slowdowns into one for improvements."""
-        return Baseline(
-            *(-self.recent, -self.usual, -self.last),
-            *(self.noise, self.scale, self.sensitivity),
-            timed=self.timed,
+        """Returns the same for negated costs, so that a search for slowdowns finds improvements."""
+        return replace(
+            self,
+            recent=-self.recent,
+            usual=-self.usual,
+            last=-self.last,
             fastest=-self.slowest,
             slowest=-self.fastest,
         )
 
     def stepped(self, sigmas: float) -> Flags:
-        """Where the base's latest run stands apart from those before it."""
+        """Returns where the base's latest run stands apart from those before it."""
         return abs(self.last - self.usual) > np.maximum(sigmas * self.noise, SMALLEST_CHANGE * self.scale)
 
     def limits(self, now: Floats, sigmas: float) -> Floats:
-        """The cost above which each result of this run is flagged."""
+        """Returns the cost above which each result of this run is flagged."""
         slowness, roughness = self._machine(now)
         least = SMALLEST_CHANGE * self.scale
         level = np.maximum(self.usual, self.last)  # never blame a step that the base has just taken
@@ -126,7 +132,7 @@ class Baseline:
         return np.maximum(level + slowness * self.sensitivity + margin, self.recent + least)
 
     def _machine(self, now: Floats) -> tuple[float, float]:
-        """How slow this run's machine is taken to be, and how much more than usual its results scatter."""
+        """Estimates how slow this run's machine is, and how much more than usual its results scatter."""
         seen = self.timed & np.isfinite(now)
         if not self.timed.any():
             return 0.0, 1.0

@@ -19,7 +19,9 @@ _JSON = re.compile(r'\s*+(\{\s*+("|\}|$)|\[\s*+([\[\]{"]|$))')  # but not a titl
 
 
 def read_run(files: Iterable[tuple[str, bytes]], options: Options | None = None) -> Run:
-    """The results in these files, each given by name and content. Raises `BadInput` if any cannot be read.
+    """Returns the results in these files, each given by name and content.
+
+    Raises `BadInput` if any cannot be read.
 
     Names should be the same in every run, because they tell apart benchmarks that several files hold.
     """

@@ -43,7 +43,7 @@ class Row:
 
     @property
     def factor(self) -> float:
-        """The larger of base and head over the smaller: a size of change that suits both directions."""
+        """Returns the larger of base and head over the smaller, which suits both directions."""
         if self.change is None:
             return 1.0 if self.base is None or self.head is None else float("inf")
         return 1 + self.change if self.change >= 0 else 1 / max(1 + self.change, 1e-300)
@@ -80,14 +80,17 @@ class Report:
 
     @property
     def state(self) -> State:
-        """`pending` means that a re-run would decide."""
+        """Returns the state of its status. `pending` means that a re-run would decide."""
         if any(row.fails for row in self.rows):
             return "failure"
         return "pending" if self.having("suspect") else "success"
 
     @property
     def worth_a_comment(self) -> bool:
-        """Not for a suspicion, which most often clears, nor for what the base skips or cannot read either."""
+        """Whether it has anything to tell in a comment.
+
+        A suspicion most often clears, so it does not count. Nor does what the base skips or cannot read.
+        """
         if len(self.unread_lines) > self.base_unread_lines:
             return True
         lacking = any(row.base is not None for row in self.having("missing"))
@@ -95,7 +98,7 @@ class Report:
 
     @property
     def description(self) -> str:
-        """One line without anyone else's text, such as `2 worse, 1 better, 40 unchanged`."""
+        """Words it in one line without anyone else's text, such as `2 worse, 1 better, 40 unchanged`."""
         counts = Counter(row.verdict for row in self.rows)
         text = ", ".join(f"{counts[verdict]:,} {word}" for verdict, word in WORDS.items() if counts[verdict])
         text = text or "no benchmarks"

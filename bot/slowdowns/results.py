@@ -52,7 +52,7 @@ class Results:
     def add_all(
         self, names: Sequence[str], values: Sequence[Any], units: Sequence[str], better: Better | None = None
     ) -> None:
-        """The same as `add` for each, but several times faster for a file of distinct times."""
+        """Does what `add` does for each, but several times faster for a file of distinct times."""
         if not self.run.values and (times := _plain_times(names, values, units)):
             self.run.values.update(times)
             return

@@ -85,7 +85,7 @@ class Options:
 
 
 def direction(name: str, run: Run, options: Options) -> Better | None:
-    """Which way is better: as configured, else as the file says, else as the unit implies."""
+    """Returns which way is better: as configured, else as the file says, else as the unit implies."""
     if matches(name, options.higher_is_better, run.values):
         return "higher"
     if matches(name, options.lower_is_better, run.values):
@@ -94,7 +94,10 @@ def direction(name: str, run: Run, options: Options) -> Better | None:
 
 
 def unit_direction(unit: str) -> Better | None:
-    """A size alone implies nothing: free memory and used memory have the same unit."""
+    """Returns which way is better for this unit, if it implies that.
+
+    A size alone implies nothing: free memory and used memory have the same unit.
+    """
     if unit.endswith("/s"):
         return "higher"
     return "lower" if unit in ("s", "cycles", "instructions") or unit.endswith(("/op", "/iter")) else None

@@ -21,7 +21,10 @@ class Series:
 
     @classmethod
     def of(cls, runs: Sequence[Run], source: dict[str, Run], options: Options) -> "Series":
-        """`source` lists the benchmarks, each with the run that decides its unit, version and direction."""
+        """Lays the runs' values out as one table.
+
+        `source` lists the benchmarks, each with the run that decides its unit, version and direction.
+        """
         names = [name for name in source if not matches(name, options.ignore, source)]
         special = {name: run.units[name] for name, run in source.items() if name in run.units}
         versions = {name: run.versions[name] for name, run in source.items() if name in run.versions}
@@ -48,7 +51,8 @@ class Costs:
     """Turns values into costs and back: higher is worse, and a logarithm if the history allows one."""
 
     def __init__(self, series: Series, past: Floats) -> None:
-        lowest, highest = np.nanmin(past, axis=0), np.nanmax(past, axis=0)
+        lowest = np.nanmin(past, axis=0)
+        highest = np.nanmax(past, axis=0)
         self.sign = np.array([-1.0 if better == "higher" else 1.0 for better in series.better])
         self.directed = np.array([better is not None for better in series.better])
         self.logarithmic: Flags = lowest > 0

@@ -20,7 +20,7 @@ _MOST_CANDIDATES = 200  # for one stored name
 
 class StoredNames:
     def __init__(self, current: Mapping[str, Run]) -> None:
-        """`current` holds today's names, each with a run that has it."""
+        """Indexes today's names. `current` has each with a run that has it."""
         self._current = current
         self._by_part: dict[str, set[str]] = defaultdict(set)
         self._parameters: set[str] = set()

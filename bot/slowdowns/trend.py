@@ -50,7 +50,9 @@ def trends(
     options: Options | None = None,
     only_stepped: bool = False,
 ) -> dict[str, Trend]:
-    """The trends of these benchmarks, of all, or of those with a step. One without results is left out.
+    """Returns the trends of these benchmarks, of all, or of those with a step.
+
+    One without results is left out.
 
     Points and bands are as measured. Steps are also sought with each machine's slowness taken out. A step
     is reported `LASTING` runs after it, and keeps its run as more arrive, so that run can identify an alert.
@@ -66,7 +68,8 @@ def trends(
         slowness, sensitivity = noise.machines(measured, cost.timed)
         even = measured - slowness[:, None] * sensitivity
         scale = np.where(cost.logarithmic, 1, abs(noise.median(measured)))
-        starts, margins = np.zeros(measured.shape, bool), np.full(len(scale), np.nan)
+        starts = np.zeros(measured.shape, bool)
+        margins = np.full(len(scale), np.nan)
         if len(runs) >= LEAST_HISTORY:
             starts = _step_starts(measured, even, scale)
             deviation = noise.spread(noise.without_gaps(measured))
@@ -79,7 +82,7 @@ def trends(
 
 
 def _step_starts(measured: Floats, even: Floats, scale: Floats) -> Flags:
-    """Where the runs before and after are far apart, and none of them strays to the other side."""
+    """Finds where the runs before and after are far apart, and none of them strays to the other side."""
     order = np.argsort(~np.isnan(measured), axis=0, kind="stable")  # gaps first
     measured, even = (np.take_along_axis(costs, order, axis=0) for costs in (measured, even))
     views = [(costs, _STEP_SIGMAS * noise.spread(costs)) for costs in (measured, even)]
@@ -98,7 +101,8 @@ def _step_starts(measured: Floats, even: Floats, scale: Floats) -> Flags:
 
 
 def _trend(series: Series, column: int, is_start: Flags, margin: float, logarithmic: bool) -> Trend:
-    unit, better = series.units[column], series.better[column]
+    unit = series.units[column]
+    better = series.better[column]
     runs = np.flatnonzero(~np.isnan(series.values[:, column])).tolist()
     values = series.values[runs, column].tolist()
     if len(values) < LEAST_HISTORY:
@@ -106,11 +110,13 @@ def _trend(series: Series, column: int, is_start: Flags, margin: float, logarith
     starts = np.flatnonzero(is_start[runs]).tolist()
     points: list[Point] = []
     for start, end in pairwise([0, *starts, len(values)]):
-        level, factor = median(values[start:end]), exp(min(margin, 100))
+        level = median(values[start:end])
+        factor = exp(min(margin, 100))
         band = (level / factor, level * factor) if logarithmic else (level - margin, level + margin)
         points += (Point(runs[at], values[at], *band) for at in range(start, end))
     steps = []
     for at in starts:
-        before, after = median(values[at - LASTING : at]), median(values[at : at + LASTING])
+        before = median(values[at - LASTING : at])
+        after = median(values[at : at + LASTING])
         steps.append(Step(runs[at], before, after, better == ("lower" if after > before else "higher")))
     return Trend(unit, better, tuple(points), tuple(steps))

@@ -37,7 +37,7 @@ _PER = re.compile(r"/|[ _]per[ _]", re.I)
 
 @lru_cache(maxsize=256)
 def normalise(unit: str) -> tuple[float, str]:
-    """The factor that brings a value to the standard unit, and that unit: `ops/ms` gives (1000, "ops/s")."""
+    """Returns the standard unit, after the factor that leads to it: `ops/ms` gives (1000, "ops/s")."""
     unit = unicodedata.normalize("NFKC", unit).strip().removesuffix(".")
     top, *rest = (part.strip() for part in _PER.split(unit, maxsplit=1))
     bottom = rest[0].lower() if rest else ""
@@ -47,9 +47,11 @@ def normalise(unit: str) -> tuple[float, str]:
         return 1.0, _RATES[unit.lower()]
     factor = 1.0
     if top.lower() in _BYTES and not re.fullmatch("[kKMGT]b", top):  # those are bits
-        factor, top = _BYTES[top.lower()], "B"
+        factor = _BYTES[top.lower()]
+        top = "B"
     if bottom in _SECONDS:
-        factor, bottom = factor / _SECONDS[bottom], "s"
+        factor = factor / _SECONDS[bottom]
+        bottom = "s"
     return factor, f"{top}/{bottom}" if bottom else top
 
 

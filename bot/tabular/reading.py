@@ -33,8 +33,9 @@ Line = tuple[int, list[str]]  # a line's number and its cells
 
 
 def read_tables(text: str, max_rows: int = MAX_ROWS, max_cells: int = MAX_CELLS) -> list[Table]:
-    """The Markdown tables in a text, or else the text as one table with commas, semicolons, tabs or spaces.
+    """Reads a text's Markdown tables, or else the text as one table.
 
+    That may be separated by commas, semicolons, tabs or spaces.
     Empty rows, `#` comments, and titles above or notes below the table are left out.
     """
     if text.count("\n") > max_rows + _SAMPLE_ROWS:
@@ -93,7 +94,10 @@ def _check_markdown_size(lines: list[str], max_cells: int) -> None:
 
 
 def _check_markdown_row(number: int, line: str, width: int) -> None:
-    """Markdown drops the cells that have no heading, which would hide that the others have shifted."""
+    """Refuses a row with more cells than headings.
+
+    Markdown drops the cells that have no heading, which would hide that the others have shifted.
+    """
     cells = _MARKDOWN_BAR.split(line.strip().removeprefix("|").rstrip("| \t"))
     if len(cells) > width:
         raise _too_many_cells(number, len(cells), width, "|")
@@ -218,7 +222,7 @@ def _kind(cell: str) -> str:
 
 
 def _kinds_by_column(rows: list[list[str]]) -> dict[int, set[str]]:
-    """The kinds of number in each column that mostly holds numbers."""
+    """Returns the kinds of number in each column that mostly holds numbers."""
     columns = [list(filter(None, map(_kind, cells))) for cells in zip(*rows, strict=True)]
     most = max(map(len, columns))
     return {at: set(kinds) for at, kinds in enumerate(columns) if 2 * len(kinds) > most}

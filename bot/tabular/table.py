@@ -41,11 +41,11 @@ class Table:
         return len(self.header or self.rows[0])
 
     def numbers(self, column: int) -> list[float | None]:
-        """A column's numbers, with None for a cell that holds anything else or nothing."""
+        """Returns a column's numbers, with None for a cell that has anything else or nothing."""
         return [found[0] if found and not found[1] else None for found in self.quantities(column)]
 
     def quantities(self, column: int) -> list[tuple[float, str] | None]:
-        """For each cell of a column, the number that starts it and the rest: `3.7 sec` is (3.7, "sec")."""
+        """Splits each cell of a column into its number and the rest: `3.7 sec` is (3.7, "sec")."""
         rows = zip(self.rows, self.lines, strict=True)
         return [self._quantity(row[column], column, line) for row, line in rows]
 
@@ -71,7 +71,7 @@ class Table:
         return float(sign.replace("−", "-") + word), rest
 
     def _usual_mark(self, column: int, digits: str, line: int) -> str:
-        """The decimal mark for a number such as 1,234, from the rest of its column or else of the table."""
+        """Returns the decimal mark for a number such as 1,234, from its column or else from the table."""
         if digits.isdigit():
             return "."
         marks = self._marks[column]
@@ -90,7 +90,7 @@ class Table:
 
     @cached_property
     def _marks(self) -> list[set[str]]:
-        """For each column, the decimal marks that its numbers prove, or else those of the whole table."""
+        """Returns the decimal marks that each column's numbers prove, or else those of the whole table."""
         by_column = [_proven_marks(set(cells)) for cells in zip(*self.rows, strict=True)]
         in_table = set().union(*by_column)
         return [marks or in_table for marks in by_column]
@@ -102,7 +102,7 @@ def _proven_marks(cells: set[str]) -> set[str]:
 
 
 def _decimal_mark(digits: str, exponent: str | None) -> str:
-    """The decimal mark that these digits prove, or nothing if they have none or it could group thousands."""
+    """Returns the decimal mark that these digits prove. One that could group thousands proves nothing."""
     if digits.isdigit():
         return ""
     last, other = ".," if digits.rfind(".") > digits.rfind(",") else ",."

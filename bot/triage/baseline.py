@@ -12,7 +12,9 @@ MOST_WORDS = 14_000
 MOST_MATCHES = 2_000
 _HEADER = b"green log 1\n"
 DIGEST_LIMIT = len(_HEADER) + 4 * (MOST_SHAPES + MOST_WORDS + MOST_MATCHES)  # bytes
-_WORD, _MATCH = 1, 2  # seeds that keep these hashes apart from those of shapes
+# Seeds that keep these hashes apart from those of shapes.
+_WORD = 1
+_MATCH = 2
 
 
 class BadDigest(ValueError):
@@ -36,7 +38,7 @@ class Baseline:
         return match_hash(line, names) in self._hashes
 
     def new_lines(self, text: bytes) -> list[tuple[int, bytes]]:
-        """Index and text of the last line of each unknown shape."""
+        """Returns the index and the text of the last line of each unknown shape."""
         found = shapes(lasting_words(text))
         if self._hashes.issuperset(found):
             return []
@@ -45,7 +47,10 @@ class Baseline:
         return [(index, lines[index]) for index in sorted(map(last.__getitem__, last.keys() - self._hashes))]
 
     def novelty(self, line: bytes) -> float:
-        """The share of its words that no green log has. Low for a familiar line about something else."""
+        """Returns the share of its words that no green log has.
+
+        Low for a familiar line about something else.
+        """
         words = [word for word in lasting_words(line).split() if len(word) > 2]
         return sum(crc32(word, _WORD) not in self._hashes for word in words) / max(1, len(words))
 
@@ -70,7 +75,8 @@ class DigestWriter:
             self._latest = dict.fromkeys(self._kept_latest())
 
     def finish(self, matches: Iterable[int]) -> bytes:
-        words, matched = sorted(self._words)[:MOST_WORDS], list(dict.fromkeys(matches))[:MOST_MATCHES]
+        words = sorted(self._words)[:MOST_WORDS]
+        matched = list(dict.fromkeys(matches))[:MOST_MATCHES]
         hashes = sorted({*self._first, *self._kept_latest(), *words, *matched})
         return _HEADER + struct.pack(f"<{len(hashes)}I", *hashes)
 
@@ -79,5 +85,5 @@ class DigestWriter:
 
 
 def match_hash(line: bytes, names: Sequence[bytes]) -> int:
-    """A test's name counts with its digits and slashes."""
+    """Returns a hash of a matched line. A test's name counts with its digits and slashes."""
     return crc32(b"\n".join([b"%d" % shape(line), *names]), _MATCH)

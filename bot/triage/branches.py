@@ -15,7 +15,10 @@ _PRECEDENCE = {"test": 0, "build": 0, "timeout": 0, "unknown": 1, "infrastructur
 
 
 def combine(parts: Sequence[tuple[str | None, Explanation]]) -> Explanation:
-    """`parts` holds each failed branch's name, if it has one, and explanation, in order of failure."""
+    """Makes one explanation of those of the failed branches.
+
+    `parts` holds each failed branch's name, if it has one, and explanation, in order of failure.
+    """
     ordered = sorted(parts, key=lambda part: _PRECEDENCE[part[1].cause])
     explanations = [part for _, part in ordered]
     in_turn = chain.from_iterable(zip_longest(*(part.key_lines for part in explanations), fillvalue=""))

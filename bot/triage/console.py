@@ -27,7 +27,10 @@ def printed_result(log: Scan) -> str | None:
 
 
 def from_console(log: Scan, blamable: frozenset[Kind], quote: Quoter) -> Explanation:
-    """`blamable` holds the kinds of infrastructure failure that the rest of the evidence leaves possible."""
+    """Explains a failure from a whole console.
+
+    `blamable` holds the kinds of infrastructure failure that the rest of the evidence leaves possible.
+    """
     if not log.tail.strip():
         return Explanation("unknown", "the log is empty")
     if printed_result(log) == "SUCCESS":

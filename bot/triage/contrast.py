@@ -12,7 +12,7 @@ _GAP = 2  # lines between two that still belong to one message
 
 
 def ranked(step: Step, baseline: Baseline | None) -> list[bytes]:
-    """The likeliest cause first. Lines that say nothing are left out."""
+    """Ranks the lines, the likeliest cause first. Those that say nothing are left out."""
     if baseline and step.new is not None:
         rest = sorted(step.new.values(), key=lambda line: _rank(line, baseline))[::-1]
         new = dict.fromkeys([*new_passage(step, baseline), *filter(weight, rest)])
@@ -34,7 +34,7 @@ def ranked(step: Step, baseline: Baseline | None) -> list[bytes]:
 
 
 def new_passage(step: Step, baseline: Baseline) -> list[bytes]:
-    """The run of new lines that most looks like the cause, its weightiest lines first."""
+    """Returns the run of new lines that most looks like the cause, its weightiest lines first."""
     runs: list[list[bytes]] = []
     previous = -_GAP - 2
     for number, line in (step.new or {}).items():
@@ -67,7 +67,7 @@ def _lead(latest: list[bytes], lines: list[bytes]) -> list[bytes]:
 
 
 def _of_last_command(lines: list[bytes]) -> list[bytes]:
-    """What the last command that complained has printed."""
+    """Returns what the last command that complained has printed."""
     end = max((index for index, line in enumerate(lines) if weight(line) > 1), default=0)
     start = max((index for index, line in enumerate(lines[:end]) if matches(COMMAND, line)), default=0)
     return lines[start : end + 1]

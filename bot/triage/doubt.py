@@ -110,8 +110,9 @@ _CONTINUATION = any_of(
 
 
 def believed(candidates: Sequence[Finding], step: Step, hints: Sequence[Finding]) -> list[Finding]:
-    """Those that ended the step, in which no test or compiler failed."""
-    failed, aftermath = step.first(Kind.STEP_FAILED), step.first(Kind.AFTERMATH, Kind.BRANCH_FAILED)
+    """Returns the candidates that ended the step, in which no test or compiler failed."""
+    failed = step.first(Kind.STEP_FAILED)
+    aftermath = step.first(Kind.AFTERMATH, Kind.BRANCH_FAILED)
     stop = next((f for f in step.findings if f.rule.stops_the_build), None)
     permanent = max((f.number for f in step.permanent_errors()), default=None)
     own = [f.number for f in candidates if f.rule.kind is Kind.TRANSIENT and is_own_server(f)]
@@ -129,13 +130,19 @@ def believed(candidates: Sequence[Finding], step: Step, hints: Sequence[Finding]
 
 
 def _is_about_own_server(finding: Finding, own: Sequence[int]) -> bool:
-    """Only one line of a message may name the server."""
+    """Whether a network error is near a line that names the build's own server.
+
+    Only one line of a message may name the server.
+    """
     near = any(abs(finding.number - number) <= _LINES_OF_A_MESSAGE for number in own)
     return near and finding.rule.kind is Kind.TRANSIENT
 
 
 def _git_gave_another_reason(finding: Finding, candidates: Sequence[Finding]) -> bool:
-    """Jenkins reports every failed checkout in the same words, whether or not it would fail again."""
+    """Whether git names a cause of a failed checkout that is not the network.
+
+    Jenkins reports every failed checkout in the same words, whether or not it would fail again.
+    """
     if any(f.rule.reason != CHECKOUT_FAILED and abs(f.number - finding.number) < 200 for f in candidates):
         return False
     around = meaningful(finding.before)[-_LINES_TO_THE_END:] + meaningful(finding.after or b"")[:NEARBY]
@@ -147,7 +154,10 @@ def _git_gave_another_reason(finding: Finding, candidates: Sequence[Finding]) ->
 def _came_first(
     finding: Finding, failed: Finding | None, aftermath: Finding | None, stop: Finding | None
 ) -> bool:
-    """Clean-up fails often, and mostly because something else has."""
+    """Whether the finding came before the step's failure and its clean-up.
+
+    Clean-up fails often, and mostly because something else has.
+    """
     kind = finding.rule.kind
     if failed and failed.number < finding.number:
         return False
@@ -166,7 +176,10 @@ def _came_first(
 
 
 def _is_outweighed(finding: Finding, hints: Sequence[Finding]) -> bool:
-    """By a sign that the change is at fault. That a test was running when its agent went is none."""
+    """Whether a sign that the change is at fault outweighs the finding.
+
+    That a test was running when its agent went is no such sign.
+    """
     return any(
         hint.rule.kind is Kind.HINT
         and hint.line != finding.line
@@ -199,7 +212,7 @@ def _follows_a_failure(finding: Finding) -> bool:
 
 
 def is_harmless(line: bytes) -> bool:
-    """A warning, or somebody's words about the failure."""
+    """Whether the line is a warning, or somebody's words about the failure."""
     return matches(_HARMLESS, line) and not matches(_ONLY_SOUNDS_HARMLESS, line)
 
 

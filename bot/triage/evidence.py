@@ -32,7 +32,7 @@ def is_unfinished(log: Scan) -> bool:
 
 
 def blamable_kinds(evidence: BuildEvidence, log: Scan) -> frozenset[Kind]:
-    """The kinds of infrastructure failure that are still possible."""
+    """Returns the kinds of infrastructure failure that are still possible."""
     overlooked = any(
         r.cause != "infrastructure" and r.kind not in (Kind.DETAIL, Kind.NODE) for r in log.saturated
     )
@@ -134,6 +134,6 @@ def _from_report(
 
 
 def _cleaned(text: str | None) -> bytes:
-    """Jenkins' words are cleaned like a log's, since a pull request writes most of them."""
+    """Cleans Jenkins' words like a log's, since a pull request writes most of them."""
     cleaned = b"".join(block.text for block in LogReader([start_of(text, 2000)]))
     return clip(cleaned.replace(b"\n", b" ").strip())[0]

@@ -57,7 +57,7 @@ def origin(verdict: Verdict, quote: Quoter) -> str:
 
 
 def stage(log: Scan, verdict: Verdict, quote: Quoter) -> str | None:
-    """The stage in which the cause was printed, unless parallel branches make that a guess."""
+    """Returns the stage in which the cause was printed, unless parallel branches make that a guess."""
     if not verdict.findings or _is_parallel(log):
         return None
     first = verdict.findings[0]
@@ -73,26 +73,27 @@ def agents(log: Scan, quote: Quoter) -> tuple[str, ...]:
 
 
 def agent(log: Scan, verdict: Verdict, quote: Quoter) -> str | None:
-    """The agent that was in use when the cause was printed, unless parallel branches make that a guess."""
+    """Returns the agent in use when the cause was printed, unless parallel branches make that a guess."""
     if len(names := agents(log, quote)) < 2:
         return next(iter(names), None)
     if _is_parallel(log):
         return None
     placed = [f.number for f in verdict.findings[:1] if f.rule.kind not in (Kind.HINT, Kind.EFFECT)]
     position = min([*placed, verdict.step.last_number])
-    held: list[bytes] = []
-    released: list[bytes] = []
+    in_use: list[bytes] = []
+    given_back: list[bytes] = []
     for finding in log.of_kind(Kind.NODE):
         if finding.number < position and finding.names:
-            held, released = [*held, *finding.names], []
-        elif finding.number < position and held:
-            released.append(held.pop())
+            in_use = [*in_use, *finding.names]
+            given_back = []
+        elif finding.number < position and in_use:
+            given_back.append(in_use.pop())
     # A failure unwinds every block before Jenkins reports it.
-    return next(map(quote, held[-1:] or released), None)
+    return next(map(quote, in_use[-1:] or given_back), None)
 
 
 def distinct(lines: Iterable[str], limit: int) -> tuple[str, ...]:
-    """The first few different lines. Reads no further than it must."""
+    """Returns the first few different lines. Reads no further than it must."""
     seen: dict[str, None] = {}
     for line in filter(None, islice(lines, _CONSIDERED)):
         seen[line] = None

@@ -27,7 +27,7 @@ _INTERRUPTED = r"FlowInterruptedException|script returned exit code 143"
 
 
 def digest(chunks: Iterable[bytes], read_limit: int = READ_LIMIT) -> bytes:
-    """A green log as `explain` takes it for a baseline: hashes and no text, at most DIGEST_LIMIT bytes."""
+    """Turns a green log into a baseline for `explain`: hashes and no text, at most `DIGEST_LIMIT` bytes."""
     writer = DigestWriter()
 
     def blocks() -> Iterator[Block]:
@@ -98,7 +98,10 @@ def _jenkins_names(evidence: BuildEvidence, steps: Sequence[FailedStep], quote: 
 
 
 def _by_purpose(result: Explanation, log: Scan) -> Explanation:
-    """Tried last, so that it hides no abort, lost agent or other cause that is known."""
+    """Takes the cause from what the failed command is for.
+
+    It is tried last, so that it hides no abort, lost agent or other cause that is known.
+    """
     found = purpose(next(failed_steps(log)))
     if found is None:
         return result
@@ -138,7 +141,10 @@ def _from_console_alone(
 
 
 def _without_aborted(own_logs: list[tuple[FailedStep, Scan]], console: Scan) -> list[tuple[FailedStep, Scan]]:
-    """An interrupted step was stopped by failFast, unless the console gives another reason."""
+    """Drops the steps that were only stopped.
+
+    An interrupted step was stopped by failFast, unless the console gives another reason.
+    """
     stopped = any(f.rule.stops_the_build and f.rule.kind is not Kind.INTERRUPT for f in console.findings)
     left = [(step, log) for step, log in own_logs if not step.aborted]
     by_themselves = [(step, log) for step, log in left if not _was_interrupted(step, log)]
@@ -152,7 +158,10 @@ def _was_interrupted(step: FailedStep, log: Scan) -> bool:
 def _from_steps(
     own_logs: Sequence[tuple[FailedStep, Scan]], console: Scan, blamable: frozenset[Kind], quote: Quoter
 ) -> Explanation:
-    """The console still has to tell of time limits, aborts and lost agents."""
+    """Explains a failure from its steps' own logs.
+
+    The console still has to tell of time limits, aborts and lost agents.
+    """
     overall = judge(console, blamable)
     whole = from_verdict(console, overall, quote)
     from_outside = whole.cause == "timeout" or whole.situation is not None

@@ -139,7 +139,7 @@ class _Reader:
         return [lines[at] for at in mentions if is_alarming(lines[at].replace(name, b""))][:1]
 
     def _is_no_verdict(self, line: bytes) -> bool:
-        """A verdict on any test ends the report above it."""
+        """Whether the line gives no verdict on a test. One that does ends the report above it."""
         return line not in self.headings and not matches(PASSED, line)
 
     def _says_why(self, line: bytes) -> bool:

@@ -28,7 +28,10 @@ _NAMES_THE_COMMAND = r'^The command "'
 
 
 def key_lines(log: Scan, verdict: Verdict, quote: Quoter) -> tuple[str, ...]:
-    """Where the build went on and failed again, the last places go to those other failures."""
+    """Returns the lines that show why the build failed.
+
+    Where the build went on and failed again, the last places go to those other failures.
+    """
     own = _of_one_step(log, verdict, quote)
     others = [_of_one_step(log, each, quote) for each in verdict.others if each.findings]
     leading = chain((lines[0] for lines in others if lines), *others)

@@ -111,7 +111,10 @@ def _masked_if_random(word: re.Match[str]) -> str:
 
 
 def _looks_random(word: str) -> bool:
-    """Base64 changes between digits, capitals and small letters far more often than a name or a path."""
+    """Whether the word looks like random Base64.
+
+    That changes between digits, capitals and small letters far more often than a name or a path.
+    """
     kinds = ["9" if char.isdigit() else "A" if char.isupper() else "a" for char in word if char.isalnum()]
     if len(set(kinds)) < 3 or "_Z" in word[:3]:  # a commit id, or a C++ symbol
         return False

@@ -24,7 +24,10 @@ class FailedBranches:
 
 
 def failed_branches(log: Scan) -> list[FailedBranches]:
-    """Without those that were skipped, those that failFast stopped, and those that only hold others."""
+    """Returns the parallel branches that failed.
+
+    It leaves out those that were skipped, those that failFast stopped, and those that only contain others.
+    """
     marks = log.of_kind(Kind.BRANCH_FAILED)
     stop = fail_fast(log)
     groups: list[FailedBranches] = []
@@ -42,7 +45,7 @@ def failed_branches(log: Scan) -> list[FailedBranches]:
 
 
 def fail_fast(log: Scan) -> Finding | None:
-    """The interrupt that a failed branch brought on the others."""
+    """Returns the interrupt that a failed branch brought on the others."""
     stop = next((finding for finding in log.findings if finding.rule.stops_the_build), None)
     first = next(iter(log.of_kind(Kind.BRANCH_FAILED)), None)
     if stop and first and stop.rule.kind is Kind.INTERRUPT and first.number < stop.number:
@@ -69,7 +72,7 @@ def without_survivors(lines: Sequence[bytes], after: bytes) -> list[bytes]:
 
 
 def own_output(after: bytes) -> bytes:
-    """What follows a line, without what the branches that outlived its branch printed meanwhile."""
+    """Returns what follows a line, without what the branches that outlived its branch printed meanwhile."""
     mark = compiled(_BRANCH_FAILED).search(after)
     if mark is None:
         return after

@@ -105,7 +105,10 @@ _OWN_TIME_LIMIT = r"^\++ (?:sudo )?timeout "
 
 
 def purpose(step: Step) -> tuple[Cause, str] | None:
-    """The class and its reason, unless something beside the command may have failed it."""
+    """Returns a cause and a reason from what the failed command is for.
+
+    It returns None if something beside the command may have failed it.
+    """
     last = step.suspect_lines[-_LAST_LINES:] + ([step.end.line] if step.end else [])
     echoed = [x for x in step.ending if matches(COMMAND, x) and not matches(_SAYS_NOTHING_OF_ITS_OWN, x)][-1:]
     said = [line for line in last if not matches(QUOTED, line)]
@@ -140,7 +143,7 @@ def _any_says(lines: Sequence[bytes], pattern: str) -> bool:
 
 
 def _named_by_wrappers(lines: Sequence[bytes]) -> Iterator[bytes]:
-    """The innermost first."""
+    """Yields the commands that their wrappers name as failed, the innermost first."""
     for line in lines:
         for wrapper in _WRAPPERS:
             if found := compiled(wrapper).search(line):

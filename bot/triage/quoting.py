@@ -25,7 +25,10 @@ class Quoter:
         self._secrets = sorted(forms, key=len, reverse=True)
 
     def __call__(self, line: bytes, column: int = 0) -> str:
-        """A long line keeps the message that starts at `column`, and its end. Long paths go first."""
+        """Masks and shortens a line.
+
+        A long line keeps the message that starts at `column`, and its end. Long paths go first.
+        """
         text = self.masked(line)
         if len(text) <= LINE_LIMIT:
             return text
@@ -55,7 +58,10 @@ class Quoter:
 
 
 def _without_middle(text: str) -> str:
-    """The end that is kept reaches back to the line's last complaint, where there is room."""
+    """Shortens a line by cutting out its middle.
+
+    The end that is kept reaches back to the line's last complaint, where there is room.
+    """
     complaint = _LAST_COMPLAINT.match(text)
     reach = len(text) - complaint.end() if complaint else 0
     end = reach if _LINE_END < reach < LINE_LIMIT - 70 else _LINE_END

@@ -52,7 +52,9 @@ class LogReader:
             size += len(stamped)
             if size >= BLOCK_SIZE // 2:
                 yield Block(b"".join(texts), b"".join(stamps))
-                texts, stamps, size = [], [], 0
+                texts = []
+                stamps = []
+                size = 0
         if size:
             yield Block(b"".join(texts), b"".join(stamps))
 

@@ -8,7 +8,8 @@ Cause = Literal["infrastructure", "test", "build", "timeout", "unknown"]
 # What calls for other advice than the cause alone would. `aborted` is a person's doing.
 # `no_agent` is a time limit that was reached while a step waited for an agent.
 Situation = Literal["merge_conflict", "aborted", "superseded", "no_agent"]
-MOST_TESTS, MOST_SIGNATURES = 100, 20  # in one explanation
+MOST_TESTS = 100  # in one explanation, like the next
+MOST_SIGNATURES = 20
 # The reasons that a compiler or a linker gives.
 COMPILE = "the code does not compile"
 LINK = "the code does not link"

@@ -71,7 +71,7 @@ class Rule:
 
     @property
     def names_a_cause(self) -> bool:
-        """As opposed to the shape of the log, and to what stops a build from outside."""
+        """Whether it matches a cause, and not the shape of the log or what stops a build from outside."""
         return not self.stops_the_build and (self.cause != "unknown" or self.kind is Kind.FIRM)
 
     @property
@@ -117,7 +117,7 @@ def check_pattern(pattern: str) -> None:
 
 @cache
 def compiled(pattern: str, custom: bool = False) -> Any:
-    """A pattern for bytes that never matches across lines."""
+    """Compiles a pattern for bytes that never matches across lines."""
     return re2.compile(_source(pattern, custom), _options(custom, megabytes=1))
 
 

@@ -27,7 +27,8 @@ _NEW_LINES = 3_000
 _BRANCHES = 50
 _ALWAYS_PER_RULE = 5  # even when other rules have used up MATCHES_IN_ALL
 _WITH_SURROUNDINGS = 4  # matches per rule
-_BEFORE, _AFTER = 12 << 10, 24 << 10
+_BEFORE = 12 << 10
+_AFTER = 24 << 10
 _LINE_REACH = 600  # bytes kept on each side of a match's start
 _LISTED_TESTS = 50
 _HINT_KINDS = (Kind.HINT, Kind.EFFECT)
@@ -91,7 +92,10 @@ def scan(blocks: Iterable[Block], custom: Sequence[Rule] = (), baseline: Baselin
 
 
 def hints(lines: Sequence[bytes], last_number: int) -> list[Finding]:
-    """What the weaker rules make of a step's last lines. They match too much to run on a whole log."""
+    """Returns what the weaker rules make of a step's last lines.
+
+    They match too much to run on a whole log.
+    """
     scanner = _Scanner([_hint_rules()], Scan(lines=last_number - len(lines)))
     text = b"".join(line + b"\n" for line in lines)
     scanner.read(_Window(Block(b"", b""), Block(text, text), None, is_last=True))
@@ -100,7 +104,10 @@ def hints(lines: Sequence[bytes], last_number: int) -> list[Finding]:
 
 @cache
 def _streamed_rules() -> list[RuleSet]:
-    """In one automaton, anchored and floating patterns multiply their states beyond RE2's cache."""
+    """Returns the rules that run on a whole log, the anchored ones apart from the others.
+
+    In one automaton, anchored and floating patterns multiply their states beyond RE2's cache.
+    """
     alike: dict[bool, list[Rule]] = defaultdict(list)
     for rule in BUILT_IN:
         if rule.kind not in _HINT_KINDS:
@@ -117,7 +124,9 @@ class _Window:
     """A block between its neighbours."""
 
     def __init__(self, previous: Block, block: Block, following: Block | None, is_last: bool) -> None:
-        self.previous, self.block, self.is_last = previous, block, is_last
+        self.previous = previous
+        self.block = block
+        self.is_last = is_last
         self.text = previous.text + block.text + (following.text if following else b"")
         self.start = len(previous.text)
         self.end = self.start + len(block.text)
@@ -155,7 +164,8 @@ class _Scanner:
             for rule in rule_set.matching(text):
                 self.result.findings.extend(self._findings(rule, window))
         if self.result.baseline:
-            new, first = self.result.baseline.new_lines(text), self.result.lines
+            new = self.result.baseline.new_lines(text)
+            first = self.result.lines
             self.result.new_lines.extend(
                 [(first + n, line if len(line) <= _LINE_REACH else clip(line)[0]) for n, line in new]
             )
@@ -163,7 +173,8 @@ class _Scanner:
         self.result.tail = window.before(window.end)
 
     def _findings(self, rule: Rule, window: _Window) -> Iterator[Finding]:
-        text, pattern = window.text, compiled(rule.pattern, rule.custom)
+        text = window.text
+        pattern = compiled(rule.pattern, rule.custom)
         position = counted = window.start
         index = 0
         while position < window.end and self._has_room(rule):
@@ -199,7 +210,8 @@ class _Scanner:
 
     def _is_familiar(self, finding: Finding) -> bool:
         """Whether green logs hold it too. If so it is not counted, so that noise cannot crowd out a cause."""
-        baseline, rule = self.result.baseline, finding.rule
+        baseline = self.result.baseline
+        rule = finding.rule
         if baseline is None or not rule.names_a_cause:
             return False
         if not (
@@ -226,17 +238,21 @@ class _Scanner:
         rule = finding.rule
         kept = self._surrounded[rule]
         if rule.cause == "infrastructure":  # the last occurrences matter
-            finding.before, finding.after = window.before(start), window.after(end)
+            finding.before = window.before(start)
+            finding.after = window.after(end)
             finding.reaches_end = window.is_last and end + _AFTER >= len(window.text)
             kept.append(finding)
             if len(kept) > _WITH_SURROUNDINGS:
                 oldest = kept.popleft()
-                oldest.before, oldest.after = b"", None
+                oldest.before = b""
+                oldest.after = None
         elif rule.ends_a_step and len(kept) < _WITH_SURROUNDINGS:  # the first ones matter
-            finding.before, finding.silence = window.before(start), window.silence_before(index)
+            finding.before = window.before(start)
+            finding.silence = window.silence_before(index)
             kept.append(finding)
         elif rule.winds_up and len(kept) < _BRANCHES:
-            finding.before, finding.after = window.before(start), window.after(end, _AFTER // 2)
+            finding.before = window.before(start)
+            finding.after = window.after(end, _AFTER // 2)
             kept.append(finding)
         elif rule.cause in ("test", "build") and len(kept) < _WITH_SURROUNDINGS:
             finding.before = window.before(start)
@@ -270,7 +286,7 @@ def _listed(rule: Rule, text: bytes) -> Iterator[bytes]:
 
 
 def clip(line: bytes, column: int = 0) -> tuple[bytes, int]:
-    """The part of a long line around a column and its end, and where that column now is."""
+    """Returns the part of a long line around a column and its end, and where that column now is."""
     if len(line) > column + 2 * _LINE_REACH:
         line = line[: column + _LINE_REACH] + CUT + line[-_LINE_REACH // 2 :]
     if column > _LINE_REACH:

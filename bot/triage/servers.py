@@ -40,7 +40,7 @@ _FETCHES_A_FILE = rf"(?i){A_FILE}|/releases?/|download"
 
 
 def is_own_server(finding: Finding) -> bool:
-    """Or one whose name the change has mistyped."""
+    """Whether the error is about a server of the build's own, or one whose name the change has mistyped."""
     if matches(_NOT_A_SERVER, finding.line):
         # No image has a daemon while it is being built.
         return b"Docker daemon" in finding.line and matches(IMAGE_STEP_FAILED, finding.after or b"")
@@ -56,7 +56,7 @@ def is_own_server(finding: Finding) -> bool:
 
 
 def _was_being_tested(finding: Finding) -> bool:
-    """An error that any program may print counts only if the step was not trying a server out."""
+    """Whether the step was trying a server out. An error that any program may print then does not count."""
     own_step = finding.before.rpartition(b"[Pipeline] stage")[2].rpartition(b"travis_time:start")[2]
     commands = [line for line in own_step.split(b"\n") if matches(COMMAND, line)]
     above = meaningful(finding.before)[-3:] if finding.rule.beside else []
@@ -68,7 +68,7 @@ def _was_being_tested(finding: Finding) -> bool:
 
 
 def _caused(finding: Finding) -> list[bytes]:
-    """The errors above it in a chain of causes. The last cause often names no server."""
+    """Returns the errors above it in a chain of causes. The last cause often names no server."""
     chain = [finding.line]
     for line in reversed(meaningful(finding.before)[-_LINES_OF_A_CHAIN:]):
         if not matches(CHAINED, chain[-1]):

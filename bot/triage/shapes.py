@@ -13,12 +13,12 @@ _VARIABLE_WORD = re.compile(rb" [!-/1-\xff]*+0[!-\xff]*+")
 
 
 def lasting_words(text: bytes) -> bytes:
-    """The same lines, without punctuation and without any word that holds a digit or a slash."""
+    """Returns the same lines, without punctuation and without any word that has a digit or a slash."""
     return _VARIABLE_WORD.sub(b"", b" " + text.translate(_SIMPLER).replace(b"\n", b"\n "))
 
 
 def shapes(words: bytes) -> list[int]:
-    """A hash for each line of what `lasting_words` returned."""
+    """Returns a hash for each line of what `lasting_words` returned."""
     return list(map(crc32, words.translate(None, b" ").split(b"\n")))
 
 

@@ -81,7 +81,10 @@ def signatures(verdict: Verdict, baseline: Baseline | None, quote: Quoter) -> tu
 
 
 def other_errors(verdict: Verdict, quote: Quoter) -> tuple[str, ...]:
-    """What the step reports beside its cause. Too vague to match builds by, but enough to tell them apart."""
+    """Returns what the step reports beside its cause.
+
+    That is too vague to match builds by, but enough to tell them apart.
+    """
     step = verdict.step
     variable_parts: Sequence[tuple[str, str]]
     kinds = []
@@ -140,7 +143,10 @@ def _is_complaint(line: bytes) -> bool:
 
 
 def _unknown_words(verdict: Verdict, baseline: Baseline | None) -> list[bytes]:
-    """All of the message in one key, so that a closing line that many failures share is not enough."""
+    """Returns the lines of a message that no rule knows.
+
+    All of them go into one key, so that a closing line that many failures share is not enough.
+    """
     if baseline:
         lines = new_passage(verdict.step, baseline)
     elif verdict.cause == "test":

@@ -48,12 +48,12 @@ class Step:
         return next((finding for finding in self.findings if finding.rule.kind in kinds), None)
 
     def permanent_errors(self) -> list[Finding]:
-        """Git and download errors that a re-run would repeat."""
+        """Returns the errors of git and of downloads that a re-run would repeat."""
         return [f for f in self.findings if f.rule.cause == "unknown" and f.rule.kind is Kind.FIRM]
 
 
 def failed_steps(log: Scan) -> Iterator[Step]:
-    """In order. A log that does not mark its steps is one step."""
+    """Yields the steps that failed, in order. A log that does not mark its steps is one step."""
     starts = log.of_kind(Kind.STEP_START)
     if not starts or any(rule.kind is Kind.STEP_START for rule in log.saturated):
         yield _step(log, log.findings)
@@ -69,13 +69,13 @@ def failed_steps(log: Scan) -> Iterator[Step]:
 
 
 def branch_step(log: Scan, branches: FailedBranches) -> Step:
-    """The part of a console between the failure of one branch and that of the next."""
+    """Returns the part of a console between the failure of one branch and that of the next."""
     findings = [f for f in log.findings if branches.start < f.number <= branches.mark.number]
     return _step(log, findings, branches.start)
 
 
 def meaningful(text: bytes) -> list[bytes]:
-    """Without stack frames, rulers and the CI system's own markers."""
+    """Returns the lines without stack frames, rulers and the CI system's own markers."""
     noise = compiled(_NOISE)
     return [line for line in text.split(b"\n") if not noise.search(line)]
 
@@ -111,7 +111,7 @@ def _step(log: Scan, findings: list[Finding], start: int = -1) -> Step:
 
 
 def _winding_up(findings: list[Finding], end: Finding | None) -> Finding | None:
-    """Where the clean-up starts. A pipeline reports the exit code only after it."""
+    """Returns where the clean-up starts. A pipeline reports the exit code only after it."""
     for finding in findings:
         if end and finding.number >= end.number:
             return None

@@ -28,7 +28,10 @@ class Verdict:
 
 
 def judge(log: Scan, blamable: frozenset[Kind]) -> Verdict:
-    """`blamable` holds the kinds of infrastructure failure that the rest of the evidence leaves possible."""
+    """Judges each failed step, and returns the verdict that decides.
+
+    `blamable` holds the kinds of infrastructure failure that the rest of the evidence leaves possible.
+    """
     verdicts = [judge_step(step, blamable) for step in failed_steps(log)]
     chosen = _decisive(*verdicts)
     return replace(chosen, others=[verdict for verdict in verdicts if verdict is not chosen])
@@ -79,12 +82,15 @@ def judge_step(step: Step, blamable: frozenset[Kind]) -> Verdict:
 
 
 def _lost_agent(findings: Sequence[Finding]) -> bool:
-    """A step on a lost agent hangs until its time limit, and Jenkins then fails to interrupt it."""
+    """Whether the findings show that the step's agent was lost.
+
+    A step on a lost agent hangs until its time limit, and Jenkins then fails to interrupt it.
+    """
     return any(matches(r"to send interrupt signal", finding.line) for finding in findings)
 
 
 def _failures(findings: Sequence[Finding]) -> list[Finding]:
-    """Failed tests and diagnostics, without those that only pass on a failure of the machine."""
+    """Returns the failed tests and diagnostics, without those that only pass on a failure of the machine."""
     excused = {
         f.number
         for f in findings
@@ -102,7 +108,7 @@ def _failures(findings: Sequence[Finding]) -> list[Finding]:
 
 
 def _machine_behind_tests(findings: Sequence[Finding], failures: Sequence[Finding]) -> list[Finding]:
-    """A full disk or a missing device, if each failed test reports it before the next one is named."""
+    """Finds a full disk or a missing device, if each failed test reports it before the next is named."""
     faults = [
         f for f in findings if f.rule.fails_tests and (f.rule.custom or not is_harmless(f.line.lstrip(b"E ")))
     ]
@@ -126,7 +132,7 @@ def _machine_behind_tests(findings: Sequence[Finding], failures: Sequence[Findin
 
 
 def short_name(test: bytes) -> bytes:
-    """pytest calls one test `a.py::Suite::test_b` and `Suite.test_b`."""
+    """Returns one spelling of a test that pytest calls both `a.py::Suite::test_b` and `Suite.test_b`."""
     return test.split(b"::", 1)[-1].replace(b"::", b".").strip()
 
 
@@ -138,7 +144,7 @@ def _interrupted(stop: Finding, step: Step) -> Verdict:
 
 
 def _guess(step: Step, weak: Sequence[Finding]) -> Verdict:
-    """Nothing firm was found: go by how the step ended."""
+    """Judges a step by how it ended, where nothing firm was found."""
     permanent = step.permanent_errors()
     recent = [f for f in permanent if f.number > step.last_number - NEARBY]
     if step.end:

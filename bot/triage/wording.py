@@ -114,7 +114,7 @@ def is_vague(line: bytes) -> bool:
 
 
 def weight(line: bytes) -> int:
-    """3 for a stated error, 2 for a complaint, 1 for any other line, and 0 for one that says nothing."""
+    """Weighs a line: 3 for a stated error, 2 for a complaint, 1 for any other, and 0 if it says nothing."""
     if matches(QUOTED, line) or matches(_BOILERPLATE, line):
         return 0
     if b"No test report files were found" in line or b": recipe for target " in line:
@@ -122,10 +122,12 @@ def weight(line: bytes) -> int:
     stated = matches(_STATES_AN_ERROR, line)
     if not (stated or matches(_ALARMING, line)) or (not stated and matches(_WARNING, line)):
         return 1
-    return 0 if not telling_words(line) and not matches(r"Killed", line) else 3 if stated else 2
+    if not telling_words(line) and not matches(r"Killed", line):
+        return 0
+    return 3 if stated else 2
 
 
 def telling_words(line: bytes) -> list[bytes]:
-    """Those that any failure could not have printed just as well."""
+    """Returns the line's words, without those that any failure could have printed just as well."""
     words = (word.strip(b"!?*-_#+%`") for word in lasting_words(line).lower().split())
     return [word for word in words if len(word) > 1 and word not in _EMPTY_WORDS]

@@ -24,7 +24,8 @@ _SHORTHAND = re.compile(r"(?:gh|gl|bb):([\w./-]++)(?:@([^#]++))?(?:#(.+))?")
 
 
 def read(text: str) -> Iterator[Pin]:
-    known, projects = variables.Variables(_REFERENCE), set[str]()
+    known = variables.Variables(_REFERENCE)
+    projects = set[str]()
     for command, arguments in _commands(text):
         if command == "project" and len(projects) < 10:
             projects.add(known.expand(arguments[0]))
@@ -41,7 +42,8 @@ def read(text: str) -> Iterator[Pin]:
 
 
 def _commands(text: str) -> Iterator[tuple[str, list[str]]]:
-    command, depth = "", 0
+    command = ""
+    depth = 0
     arguments: list[str] = []
     for token in _TOKEN.finditer(text):
         word = token["word"]
@@ -68,7 +70,8 @@ def _declared(command: str, arguments: list[str]) -> list[Pin]:
     repository = after.get("GIT_REPOSITORY") or after.get("GITHUB_REPOSITORY") or ""
     version = after.get("GIT_TAG") or (after.get("VERSION") if command.startswith("cpm") else None)
     if command.startswith("cpm") and (short := _SHORTHAND.fullmatch(arguments[0])):
-        name, version = short[1].rpartition("/")[2], short[2] or short[3]
+        name = short[1].rpartition("/")[2]
+        version = short[2] or short[3]
     if version:
         return [Pin(name, version, ranges.exactly(version), scope=repository)]
     if command == "file" and "DOWNLOAD" in after:

@@ -103,7 +103,7 @@ def _images(words: Sequence[str], programs: set[str]) -> Iterator[Pin]:
 
 
 def _version_option(words: Sequence[str], programs: set[str]) -> Iterator[Pin]:
-    """`cargo install NAME --version V`, `pyenv install V`, and the like."""
+    """Yields the pin in `cargo install NAME --version V`, `pyenv install V`, and the like."""
     runtime = next((name for manager, name in _RUNTIMES.items() if manager in programs), "")
     for verb, version in pairwise(words):
         if runtime and verb in ("install", "default") and re.match(r"v?\d", version):

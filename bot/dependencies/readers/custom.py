@@ -16,14 +16,18 @@ def read(text: str, patterns: Iterable[PinPattern]) -> Iterator[Pin]:
     for pattern in patterns:
         for match in _compiled(pattern.regex).finditer(text):
             groups = match.groupdict()
-            name, version = groups.get("name") or pattern.name, groups["version"]
+            name = groups.get("name") or pattern.name
+            version = groups["version"]
             if name and version:
                 yield Pin(name, version, ranges.exactly(version))
 
 
 @cache
 def _compiled(regex: str) -> Any:
-    """RE2 never backtracks over a pull request's text, but has no look-around or back-references."""
+    """Compiles an operator's pattern, with RE2 if it can.
+
+    RE2 never backtracks over a pull request's text, but has no look-around or back-references.
+    """
     options = re2.Options()
     options.log_errors = False
     try:

@@ -17,7 +17,10 @@ _IDENTITY = re.compile(r"^(?:kind|[ \t]{1,4}name):[ \t]*+(.{1,100})", re.M)
 
 
 def read_manifests(text: str) -> Iterator[Pin]:
-    """The images of Kubernetes objects. Many are templates and no YAML yet, so they are read by line."""
+    """Yields the images of Kubernetes objects.
+
+    Many are templates and no YAML yet, so they are read by line.
+    """
     for document in re.split(r"(?m)^---", re.sub(r"(?<!\S)#.*", "", _PLACEHOLDER.sub("$_", text))):
         if "apiVersion" in document or "containers:" in document:  # a patch may have only the latter
             scope = " ".join(sorted(_IDENTITY.findall(document)[:2]))
@@ -26,7 +29,7 @@ def read_manifests(text: str) -> Iterator[Pin]:
 
 
 def read_environment(text: str) -> Iterator[Pin]:
-    """A conda environment, or one of the other files that have such names."""
+    """Reads a conda environment, or one of the other files that have such names."""
     if not re.search(r"""^ {0,8}["']?dependencies["']? *:""", text, re.M):
         yield from read_manifests(text)
         return
@@ -54,7 +57,7 @@ def _charts(document: dict[str, Any]) -> Iterator[Pin]:
 
 
 def read_values(text: str) -> Iterator[Pin]:
-    """Helm's values and Kustomize's `images`, where a name and its tag may stand apart."""
+    """Reads Helm's values and Kustomize's `images`, where a name and its tag may stand apart."""
     # Some tools fill a template in first, which makes it YAML only then.
     return _images(load_yaml(re.sub(r"(?m)^[ \t]*+\{[{%].*|\{\{[^{}\n]*+\}\}", "", text)), "")
 
@@ -64,7 +67,8 @@ def _images(node: Any, path: str) -> Iterator[Pin]:
         yield from _images(item, path)
     mapping = table(node)
     names = (string(mapping.get(key)) for key in ("newName", "repository", "repo", "image", "name"))
-    name, tag = next(filter(None, names), ""), string(mapping.get("newTag") or mapping.get("tag"))
+    name = next(filter(None, names), "")
+    tag = string(mapping.get("newTag") or mapping.get("tag"))
     if name and tag and ("image" in mapping or "image" in path.lower()):
         yield from _image(f"{name}:{tag}", path)
     elif ":" in (image := string(mapping.get("image"))):

@@ -13,16 +13,19 @@ from bot.dependencies.readers.yaml_documents import load_yaml
 def read_dockerfile(text: str) -> Iterator[Pin]:
     if re.match(r"#\s*escape\s*=\s*`", text):
         text = text.replace("`\n", "\\\n")
-    script, stage = shell.Script(), ""
+    script = shell.Script()
+    stage = ""
     for line in shell.logical_lines(text):
         instruction, *rest = line.split(None, 1) or [""]
-        instruction, body = instruction.upper(), "".join(rest)
+        instruction = instruction.upper()
+        body = "".join(rest)
         words = next(shell.split(body), [])
         if instruction in ("FROM", "COPY"):
             images = [word.removeprefix("--from=") for word in words if word.startswith("--from=")]
             if instruction == "FROM":
                 names = [word for word in words if not word.startswith("--")]
-                images, stage = names[:1], "".join(names[2:3])[:100]
+                images = names[:1]
+                stage = "".join(names[2:3])[:100]
             for pin in script.variables.read(images, _images):
                 yield replace(pin, scope=stage)
         elif instruction == "ENV" and len(words) > 1 and "=" not in words[0]:
@@ -45,7 +48,8 @@ def read_compose(text: str) -> Iterator[Pin]:
     script = shell.Script()
     document = load_yaml(text)
     for name, service in table(document.get("services", document)).items():  # the first format had no key
-        name, arguments = name[:100], table(service, "build").get("args")
+        name = name[:100]
+        arguments = table(service, "build").get("args")
         # Where the service is built here, `image` names the result.
         images = [] if "build" in table(service) else [string(table(service).get("image"))]
         pairs = [(key, string(value)) for key, value in table(arguments).items()]

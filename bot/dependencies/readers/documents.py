@@ -60,7 +60,7 @@ def load_toml(text: str) -> dict[str, Any]:
 
 
 def table(value: Any, *keys: str) -> dict[str, Any]:
-    """The mapping at `keys`, or an empty one: a valid document can have any shape."""
+    """Returns the mapping at `keys`, or an empty one: a valid document can have any shape."""
     for key in keys:
         value = value.get(key) if isinstance(value, dict) else None
     return value if isinstance(value, dict) else {}

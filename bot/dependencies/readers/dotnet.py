@@ -49,7 +49,7 @@ def read(text: str) -> Iterator[Pin]:
 
 
 def _packages(project: Element) -> Iterator[tuple[str, str, str]]:
-    """The name, the version as written, and the condition of each."""
+    """Yields the name, the version as written, and the condition of each."""
     sdk, _, version = project.get("Sdk", "").partition("/")
     if version:
         yield sdk, version, ""

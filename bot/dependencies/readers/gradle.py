@@ -93,26 +93,27 @@ def read_script(text: str) -> Iterator[Pin]:
 
 
 def _declarations(code: str) -> Iterator[tuple[str, str]]:
-    """Each artifact and plugin, with its version as a string would spell it."""
+    """Yields each artifact and plugin, with its version as a string would spell it."""
     for match in _DECLARATION.finditer(code):
         if match["string"]:
             if (coordinates := _COORDINATES.fullmatch(match["string"][1:-1])) and _is_artifact(coordinates):
                 yield coordinates[1], coordinates[2]
             continue
         form = match.lastgroup or ""  # each form ends with its version, in the group `of_` and its name
-        name, value = _SEPARATOR.sub(":", match[form.removeprefix("of_")]), match[form]
+        name = _SEPARATOR.sub(":", match[form.removeprefix("of_")])
+        value = match[form]
         name = f"org.jetbrains.kotlin.{name}" if match["kind"] == "kotlin" else name
         yield name, value[1:-1] if value[0] in "\"'" else f"${{{value}}}"
 
 
 def _is_artifact(coordinates: re.Match[str]) -> bool:
-    """A task's path, such as `app:core:test`, has as many colons."""
+    """Whether the coordinates name an artifact, and not a task's path such as `app:core:test`."""
     artifact, version = coordinates.groups()
     return "." in artifact.partition(":")[0] or bool(re.search(r"^(\d{8}|[$\[])|\.", version))
 
 
 def _assignments(code: str) -> Iterator[tuple[str, str, str]]:
-    """Each variable that is given a plain string: its name, that string, and the block or map around it."""
+    """Yields the name, the value and the enclosing block of each variable that is given a plain string."""
     blocks = [""]
     for match in _STATEMENT.finditer(code):
         if match["block"] or match["open"]:
@@ -131,14 +132,17 @@ def _references(written: str) -> list[str]:
 
 
 def _variable(reference: re.Match[str]) -> str:
-    """`lib`, from `$lib`, `${rootProject.ext.lib}` or `${property("lib")}`."""
+    """Returns the name `lib` from `$lib`, `${rootProject.ext.lib}` or `${property("lib")}`."""
     path = reference[1] or reference[2]
     quoted = re.search(r"""["']([\w.-]++)["']""", path)
     return quoted[1] if quoted else path.removesuffix(".get()").removesuffix(".get").rpartition(".")[2]
 
 
 def read_properties(text: str, scripts: str) -> Iterator[Pin]:
-    """The `scripts` beside the file show which property is in use, and which is the project's version."""
+    """Reads gradle.properties.
+
+    The `scripts` beside the file show which property is in use, and which is the project's version.
+    """
     script = _Script(scripts)
     for name, written in _PROPERTY.findall(text):
         value = written.strip("\"'")

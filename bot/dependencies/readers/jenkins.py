@@ -17,7 +17,9 @@ _STEPS = {"sh", "bat", "script"}
 
 def read(text: str) -> Iterator[Pin]:
     script = shell.Script()
-    word, assigned, stage = "", False, ""
+    word = ""
+    assigned = False
+    stage = ""
     for token in _TOKEN.finditer(text):
         value = token["long"] or token["double"] or token["single"] or ""
         if value and assigned:
@@ -28,5 +30,6 @@ def read(text: str) -> Iterator[Pin]:
             yield from references.in_image(value, guessed=True)
         elif word == "stage":
             stage = value[:100]
-        word, assigned = token["word"] or "", bool(token["assigned"])
+        word = token["word"] or ""
+        assigned = bool(token["assigned"])
     yield from script.variables.pins()

@@ -46,7 +46,7 @@ def rust_toolchain(text: str) -> Iterator[Pin]:
 
 
 def vcpkg(text: str) -> Iterator[Pin]:
-    """vcpkg.json and vcpkg-configuration.json."""
+    """Reads vcpkg.json or vcpkg-configuration.json."""
     document = load_json(text)
     owners = (document, *table(document, "features").values())
     minimums = [
@@ -71,5 +71,5 @@ def vcpkg(text: str) -> Iterator[Pin]:
 
 
 def _port(version: str) -> str:
-    """`1.2#3` is the third revision of the port of 1.2."""
+    """Respells a port's version so that it can be ordered. `1.2#3` is the third revision of 1.2."""
     return version.replace("#", "-r")

@@ -45,7 +45,7 @@ gradle_lock = Lines(r"(?P<name>[\w.-]++:[\w.-]++):(?P<version>[^=\s]++)", ranges
 
 
 def one_version(text: str, tool: str) -> Iterator[Pin]:
-    """A file such as `.nvmrc`, whose name says what the version on its first line is of."""
+    """Reads a file such as `.nvmrc`, whose name says what the version on its first line is of."""
     for line in _code(text)[:1]:
         version = line.split()[0].removeprefix(f"{tool}-")
         number = version.removesuffix(".x")
@@ -69,11 +69,13 @@ _GEM_REVISION = re.compile(r"""\b(?:tag|ref|branch)(?::| *+=>) *+["']([^"']++)""
 
 
 def gems(text: str) -> Iterator[Pin]:
-    """A Gemfile or a gemspec. RubyGems orders versions as pip does."""
+    """Reads a Gemfile or a gemspec. RubyGems orders versions as pip does."""
     for line in _code(re.sub(r",[ \t]*+(?:#.*)?\n", ", ", text)):
         if not (match := _GEM.match(line)):
             continue
-        name, rest, clauses = match[1] or match[3], match[2] or match[4] or "", []
+        name = match[1] or match[3]
+        rest = match[2] or match[4] or ""
+        clauses = []
         while clause := _GEM_REQUIREMENT.match(rest):
             clauses.append(re.sub(r"^= *", "", clause[1].strip()))
             rest = rest[clause.end() :]

@@ -63,8 +63,9 @@ def read_npm(text: str) -> Iterator[Pin]:
 
 
 def read_yarn(text: str) -> Iterator[Pin]:
-    """Both the classic format, which is not YAML, and the later one."""
-    locked, name = [], ""
+    """Reads yarn.lock, in the classic format, which is not YAML, or in the later one."""
+    locked = []
+    name = ""
     for line in text.split("\n"):
         if line[:1] not in ("", " ", "#"):
             if not line.rstrip().endswith(":") and not line.startswith((":", "? ")):
@@ -88,9 +89,10 @@ def read_pnpm(text: str) -> Iterator[Pin]:
 
 
 def read_python(text: str) -> Iterator[Pin]:
-    """Poetry, PDM, uv and pylock.toml."""
+    """Reads the lock file of Poetry, PDM or uv, or pylock.toml."""
     document = load_toml(text)
-    locked, direct = [], set[str]()
+    locked = []
+    direct = set[str]()
     for package in map(table, items(document.get("package") or document.get("packages"))):
         source = table(package, "source")
         if (
@@ -120,7 +122,9 @@ def read_cargo(text: str) -> Iterator[Pin]:
 
 
 def read_bundler(text: str) -> Iterator[Pin]:
-    locked, direct, section = [], set[str](), ""
+    locked = []
+    direct = set[str]()
+    section = ""
     for line in filter(str.strip, text.split("\n")):
         if not line.startswith(" "):
             section = line.strip()

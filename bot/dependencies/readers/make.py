@@ -12,7 +12,8 @@ _REFERENCE = re.compile(r"\$\((\w++)\)")
 
 
 def read(text: str) -> Iterator[Pin]:
-    script, target = shell.Script(), ""
+    script = shell.Script()
+    target = ""
     for line in shell.logical_lines(_REFERENCE.sub(r"${\1}", text)):
         if match := _ASSIGNMENT.match(line.lstrip(" ")):
             yield from script.command([match[1] + "=" + match[2].strip().strip("\"'")], "")

@@ -53,14 +53,18 @@ class _Pom:
                 yield from self._property(element.tag, _text(element, "."), scope)
 
     def _property(self, name: str, written: str, scope: str) -> Iterator[Pin]:
-        value, variable = self._resolve(written), self._variable(written)
+        value = self._resolve(written)
+        variable = self._variable(written)
         if self._is_pin(name, value):
             # Scala's binary version 2.12 stands for every 2.12.x.
             admits = ranges.floating(value) if "binary" in name.lower() else ranges.interval(value)
             yield Pin(name, value, admits, "maven", scope, variable=variable, guessed=True)
 
     def _variable(self, written: str) -> str:
-        """While a version is written the same with properties that are pins, a move is theirs to report."""
+        """Returns the version as written if all of its properties are pins, and otherwise "".
+
+        While a version is written the same with properties that are pins, a move is theirs to report.
+        """
         names = _PROPERTY.findall(written)
         pinned = all(self._is_pin(name, self._resolve(f"${{{name}}}")) for name in names)
         return written if names and pinned else ""
@@ -74,7 +78,8 @@ class _Pom:
     def _artifact(self, element: Element, scope: str) -> Iterator[Pin]:
         group = _text(element, "groupId") or ("org.apache.maven.plugins" if element.tag == "plugin" else "")
         written = _text(element, "version")
-        version, properties = self._resolve(written), _PROPERTY.findall(written)
+        version = self._resolve(written)
+        properties = _PROPERTY.findall(written)
         if self._is_own(element.tag, group, version):
             self._own.update(properties)
             return

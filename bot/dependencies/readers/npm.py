@@ -47,7 +47,7 @@ def read_package_json(text: str) -> Iterator[Pin]:
 
 
 def _overrides(entries: dict[str, Any], parent: str = "") -> Iterator[tuple[str, str]]:
-    """npm's nested entries are named as pnpm would name them: `parent>lib`."""
+    """Yields each override's selector and value. A nested one is named as pnpm would: `parent>lib`."""
     for key, value in entries.items():
         selector = parent if key == "." else f"{parent}>{key}".removeprefix(">").removeprefix("**/")
         if isinstance(value, str):
@@ -57,11 +57,15 @@ def _overrides(entries: dict[str, Any], parent: str = "") -> Iterator[tuple[str,
 
 
 def _target(selector: str, direct: dict[str, Pin]) -> str:
-    """`lib@^2` is about the project's own `lib` if that may be a version 2."""
+    """Returns the dependency that an override is about.
+
+    `lib@^2` is about the project's own `lib` if that may be a version 2.
+    """
     match = _SELECTOR.fullmatch(selector)
     if not match or match[1] not in direct:
         return selector
-    chosen, asked = ranges.parse(match[2], "semver", bare="="), direct[match[1]].admits
+    chosen = ranges.parse(match[2], "semver", bare="=")
+    asked = direct[match[1]].admits
     apart = ranges.lies_below(chosen, asked, "semver") or ranges.lies_below(asked, chosen, "semver")
     return selector if apart or not chosen else match[1]
 
@@ -75,7 +79,8 @@ def pin(name: str, spec: str, scope: str = "") -> Pin:
         spec = spec[4:]
     elif "#" in spec:
         source, _, spec = spec.partition("#")
-        source, spec = references.repository_name(source), spec.removeprefix("semver:")
+        source = references.repository_name(source)
+        spec = spec.removeprefix("semver:")
     elif found := references.in_url(spec):
         spec = found[0].version
     return Pin(name, spec, ranges.parse(spec, "semver", bare="="), "semver", scope, source)

@@ -80,7 +80,10 @@ def _load_ini(text: str) -> configparser.RawConfigParser:
 
 
 def read_tox(text: str) -> Iterator[Pin]:
-    """A line with a factor before it, as in `old: lib==1`, is part of a matrix and no requirement."""
+    """Reads the `deps` in tox.ini.
+
+    A line with a factor before it, as in `old: lib==1`, is part of a matrix and no requirement.
+    """
     parser = _load_ini(text)
     for section in parser.sections():
         for line in (parser.get(section, "deps", fallback="") or "").split("\n"):
@@ -106,7 +109,7 @@ def read_setup_py(text: str) -> Iterator[Pin]:
 
 
 def literals(text: str) -> Iterator[tuple[str, str]]:
-    """Each string that is not documentation, with the keyword or variable that it is given to."""
+    """Yields each string that is not documentation, with the keyword or variable that it is given to."""
     if text.count("{") > 5000:  # parsing an f-string takes quadratic time
         raise Unreadable("it is too complex")
     try:
@@ -137,5 +140,8 @@ def _is_prose(node: ast.AST, scope: str) -> bool:
 
 
 def _string_tokens(text: str) -> Iterator[tuple[str, str]]:
-    """For Python 2. The `tokenize` module takes quadratic time over a line of unclosed quotes."""
+    """Yields the strings in code that cannot be parsed, such as Python 2.
+
+    The `tokenize` module takes quadratic time over a line of unclosed quotes.
+    """
     return ((token[0].strip("'\""), "") for token in _TOKEN.finditer(text) if token[0][0] != "#")

@@ -30,7 +30,8 @@ def read(text: str) -> Iterator[Pin]:
             if match[1] != "version":  # the recipe's own, which its outputs ask of each other
                 values[match[1]] = match[2][:50]
         elif match := _OUTPUT.match(code):
-            output, section = match[1], ""
+            output = match[1]
+            section = ""
         elif match := re.match(r"(\w++):", code):
             section = match[1]
         elif code.startswith("- ") and section in _SECTIONS:
@@ -41,14 +42,16 @@ def read(text: str) -> Iterator[Pin]:
 
 
 def read_variants(text: str) -> Iterator[Pin]:
-    """conda_build_config.yaml. Several values for one platform are a matrix of builds, and no pin."""
+    """Reads conda_build_config.yaml. Several values for one platform are a matrix of builds, and no pin."""
     values: defaultdict[tuple[str, str], set[str]] = defaultdict(set)
     key = platform = ""
     for line in text.split("\n"):
         code, _, comment = line[:_LONGEST].partition("#")
         selector = "".join(re.findall(r"\[.*\]", comment))
         if match := re.match(r"([\w.-]++) *+:(.*)", code):
-            key, platform, listed = match[1], selector, match[2].strip(" []").split(",")
+            key = match[1]
+            platform = selector
+            listed = match[2].strip(" []").split(",")
         else:
             listed = [code.strip()[1:]] if code.strip().startswith("-") else []
         values[key, selector or platform] |= {value.strip("\"' \t") for value in listed} - {

@@ -29,11 +29,12 @@ _RAW = re.compile(r"raw\.githubusercontent\.com/([^/]+/[^/]+)/([^/]+)/.*")
 
 
 def in_image(reference: str, *, guessed: bool = False) -> list[Pin]:
-    """`nvidia/cuda:11.2.1-runtime` is version 11.2.1 of the variant `runtime`."""
+    """Reads an image's pin. `nvidia/cuda:11.2.1-runtime` is version 11.2.1 of the variant `runtime`."""
     match = _IMAGE.fullmatch(reference) if len(reference) <= _LONGEST else None
     if not match:
         return []
-    name, tag = _DEFAULT_REGISTRY.sub("", match[1]), match[2] or (match[3] or "latest")[:12]
+    name = _DEFAULT_REGISTRY.sub("", match[1])
+    tag = match[2] or (match[3] or "latest")[:12]
     split = None if re.fullmatch(_TAG_VERSION, tag, re.I) else _TAG.fullmatch(tag)
     version, variant = (split[1], split[2]) if split else (tag, "")
     version = version.removesuffix("-dev")  # the same release with its build tools
@@ -74,7 +75,7 @@ def _download(name: str, version: str, scope: str) -> Pin:
 
 
 def in_tag(repository: str, tag: str) -> list[Pin]:
-    """A tag of a git repository, which is named `owner/name`."""
+    """Returns the pin for a tag of a git repository, which is named `owner/name`."""
     if not tag or "$" in tag:
         return []
     return [Pin(repository_name(repository), tag, ranges.exactly(tag), guessed=True)]

@@ -31,7 +31,7 @@ def parse_all(requirements: Iterable[str], scope: str = "") -> Iterator[Pin]:
 
 
 def parse(text: str, scope: str = "") -> list[Pin]:
-    """The pin in one requirement, if it is one."""
+    """Returns the pin in one requirement, if it is one."""
     text = text.strip()
     if len(text) > _LONGEST or text.count("(") > 20:
         return []
@@ -46,7 +46,7 @@ def parse(text: str, scope: str = "") -> list[Pin]:
 
 
 def pin(name: str, spec: str, scope: str = "", bare: str = "==") -> Pin:
-    """A Python package, shown as its bare version where the requirement names only one."""
+    """Returns a Python package's pin. It shows the bare version where the requirement names only one."""
     single = _PINNED.fullmatch(spec) if len(spec) < 200 else None
     if single:
         spec = re.sub(r"(?<=[\w*])=.*", "", spec)

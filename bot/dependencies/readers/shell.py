@@ -32,7 +32,7 @@ def read(text: str) -> Iterator[Pin]:
 
 
 def read_env(text: str) -> Iterator[Pin]:
-    """An env file. Unlike a script, it may have spaces around `=`."""
+    """Reads an env file. Unlike a script, it may have spaces around `=`."""
     text = re.sub(r"(?m)^([ \t]*+(?:export )?\w++)[ \t]*+=[ \t]*+", r"\1=", text)
     script = Script()
     pins = [*script.run(text), *script.variables.pins()]
@@ -47,7 +47,7 @@ def logical_lines(text: str) -> list[str]:
 
 
 def split(line: str) -> Iterator[list[str]]:
-    """The words of each simple command on a line, unquoted."""
+    """Yields the words of each simple command on a line, unquoted."""
     words: list[str] = []
     for _, separator, word in _TOKEN.findall(_PLAIN_SUBSTITUTION.sub("$_", line)):
         if word:
@@ -68,11 +68,12 @@ class Script:
         self._conditional = False
 
     def run(self, text: str, scope: str = "") -> Iterator[Pin]:
-        """The pins in commands. Those in variables are known only at the end, from `variables`."""
+        """Yields the pins in commands. Those in variables are known only at the end, from `variables`."""
         function = condition = ""
         for line in logical_lines(text):
             if match := _FUNCTION.match(line):
-                function, condition = (match[1] or match[2])[:100], ""
+                function = (match[1] or match[2])[:100]
+                condition = ""
             elif match := _CONDITION.match(line):
                 condition = match[0].strip()[:100]
             elif _END.match(line):

@@ -70,7 +70,10 @@ def is_bound_or_level(name: str) -> bool:
 
 
 def names_a_library(name: str, value: str, *, listed: bool = False) -> bool:
-    """For a property of a Gradle or .NET build. One that is `listed` among versions need not say so."""
+    """Whether a property of a Gradle or .NET build has a library's version.
+
+    One that is `listed` among versions need not say so.
+    """
     words = _words(re.sub(r"(?i)(app)[-_.]?(compat)|(build)[-_.]?(tools)", "library-x", name))
     subject = set(words) - _ANONYMOUS - _BUILD_WORDS - _LEVELS
     if not subject or not _BOUNDS.isdisjoint(words) or words[-1] in _SETTINGS:
@@ -81,7 +84,7 @@ def names_a_library(name: str, value: str, *, listed: bool = False) -> bool:
 
 
 def is_named_after(name: str, project: str) -> bool:
-    """`FOO_VERSION`, `fooVersion` and the image `acme/foo` are the project foo's own."""
+    """Whether the name is the project's own, as `FOO_VERSION`, `fooVersion` and `acme/foo` are foo's."""
     own = "".join(_words(project))
     words = _words(name.rpartition("/")[2])
     subject = [word for word in words if word not in _ANONYMOUS]
@@ -89,7 +92,7 @@ def is_named_after(name: str, project: str) -> bool:
 
 
 def is_revision(name: str, value: str) -> bool:
-    """Is the value a version, a commit id, or a branch in a variable that is meant to hold one of these?"""
+    """Whether the value is a version, a commit id, or a branch in a variable that is meant for one."""
     if parts := versions.parse(value):
         if not parts.series or len(parts.release) > 1 or parts.series == "r":
             return True
@@ -143,13 +146,13 @@ class Variables:
         return expanded
 
     def _expand_list(self, word: str) -> list[str]:
-        """One word may become several packages, or several URLs joined by commas."""
+        """Expands one word, which may become several packages, or several URLs joined by commas."""
         expanded = self.expand(word)
         parts = [expanded] if " " in word else _NEXT_PACKAGE.split(expanded)
         return [url for part in parts for url in _NEXT_URL.split(part)]
 
     def read(self, words: Sequence[str], find: Callable[[list[str]], Iterable[Pin]]) -> Iterator[Pin]:
-        """The pins that `find` sees in the expanded words, each marked with its variable."""
+        """Yields the pins that `find` sees in the expanded words, each marked with its variable."""
         names = [_name(match) for word in words for match in self._reference.finditer(word)][:50]
         values = {name: value for name in names if (value := self._values.get(name))}
         for pin in find([part for word in words for part in self._expand_list(word)]):

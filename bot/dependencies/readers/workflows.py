@@ -19,7 +19,8 @@ _EXPRESSION = re.compile(r"\$\{\{ *+(env\.)?([\w.-]++) *+\}\}")
 
 
 def read_workflow(text: str) -> Iterator[Pin]:
-    document, labels = load_yaml(text), dict(_LABELLED_COMMIT.findall(text))
+    document = load_yaml(text)
+    labels = dict(_LABELLED_COMMIT.findall(text))
     script = shell.Script()
     _assign(script, document, "")
     inputs = table(document, "on", "workflow_call", "inputs") | table(document, "inputs")
@@ -27,7 +28,8 @@ def read_workflow(text: str) -> Iterator[Pin]:
         if variables.names_a_dependency(name):
             yield from variables.version_pin(name, string(table(details).get("default")), "inputs")
     for name, job in (*table(document, "jobs").items(), ("", table(document, "runs"))):
-        name, job = name[:100], table(job)
+        name = name[:100]
+        job = table(job)
         for container in (job.get("container"), job.get("image"), *table(job, "services").values()):
             image = string(table(container).get("image", container)).removeprefix("docker://")
             yield from (replace(pin, scope=name) for pin in references.in_image(image))
@@ -69,7 +71,10 @@ def _action(step: dict[str, Any], labels: dict[str, str]) -> Iterator[Pin]:
 
 
 def _revision(name: str, ref: str, labels: dict[str, str]) -> Pin:
-    """A commit id takes its version from the comment beside it, which counts only when the id changes."""
+    """Returns the pin for an action's revision.
+
+    A commit id takes its version from the comment beside it, which counts only when the id changes.
+    """
     version = labels.get(ref, ref)
     return Pin(name, version, ranges.floating(version), literal=ref)
 

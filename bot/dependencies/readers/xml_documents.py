@@ -11,7 +11,7 @@ from bot.dependencies.readers.documents import MOST_DEPTH, TOO_DEEP, Unreadable
 
 
 def load_xml(text: str) -> Element:
-    """Without namespaces. Named entities are dropped: no version is written with one."""
+    """Parses XML without namespaces. Named entities are dropped: no version is written with one."""
     if "<!ATTLIST" in text:
         raise Unreadable("it declares attributes of its own")
     text = re.sub(r"&\w{1,40};", "", re.sub(r"\A\s*+<\?xml[^>]*+>", "", text))

@@ -11,7 +11,7 @@ _MOST_ALIASED = 1_000_000  # characters and nodes that aliases may repeat
 
 
 def load_yaml(text: str) -> dict[str, Any]:
-    """Every scalar stays a string, so that 3.10 is not 3.1. Several documents are merged."""
+    """Parses YAML, and merges its documents. Every scalar stays a string, so that 3.10 is not 3.1."""
     builder = _YamlBuilder()
     try:
         for event in yaml.parse(text, _YAML_LOADER):
@@ -43,7 +43,8 @@ class _YamlBuilder:
             self.open.append([])
             self._starts.append((event.anchor, self._size))
         elif isinstance(event, yaml.CollectionEndEvent):
-            values, (anchor, start) = self.open.pop(), self._starts.pop()
+            values = self.open.pop()
+            anchor, start = self._starts.pop()
             is_mapping = isinstance(event, yaml.MappingEndEvent)
             self._add(_mapping(values) if is_mapping else values, anchor, self._size - start)
         elif isinstance(event, yaml.AliasEvent):

@@ -149,7 +149,8 @@ class Activity(Accounts):
     def change_base(self, pull: Pull, base: str, by: str | None = None) -> None:
         changes = {"base": {"ref": {"from": pull.base}, "sha": {"from": pull.base_sha}}}
         branches = pull.repository.git.branches
-        pull.base, pull.base_sha = base, branches.setdefault(base, branches[pull.base])
+        pull.base_sha = branches.setdefault(base, branches[pull.base])
+        pull.base = base
         pull.base_changes.append(self.timeline.now())
         self._changed(pull, "edited", by, changes=changes)
 

@@ -83,7 +83,10 @@ def read(lines: list[str]) -> list[Results]:
 
 
 def _problem(line: str, following: str) -> str:
-    """The panic or the error that a line shows. A panic's own message may be on the following line."""
+    """Returns the panic or the error that a line shows.
+
+    A panic's own message may be on the following line.
+    """
     if " panicked at " in line and (panic := _PANIC.search(line)):
         return f"{panic[0]} {following}" if line.endswith(":") else panic[0]
     return line if _ERROR.match(line) else ""

@@ -123,10 +123,14 @@ def _recognise(document: Any, asv_descriptions: dict[str, Any]) -> tuple[str, Re
 
 
 def google(rows: Iterable[dict[str, Any]], results: Results) -> None:
-    """Wall times: the repetitions' median, or the tool's own where it kept only aggregates."""
-    names, times, units, medians = [], [], [], []
+    """Reads Google Benchmark's wall times: the repetitions' median, or else the tool's own aggregate."""
+    names = []
+    times = []
+    units = []
+    medians = []
     for row in rows:
-        name, kind = row.get("run_name") or row["name"], row.get("run_type")
+        name = row.get("run_name") or row["name"]
+        kind = row.get("run_type")
         if row.get("error_occurred"):
             results.fail(name, row.get("error_message"))
         elif row.get("skipped"):
@@ -204,7 +208,10 @@ def _hyperfine(document: Any, results: Results) -> None:
 
 
 def refuse_repeated_commands(names: list[str]) -> None:
-    """hyperfine lists a command twice only to measure two things, such as a cold and a warm cache."""
+    """Raises `BadInput` if two results have one name.
+
+    hyperfine lists a command twice only to measure two things, such as a cold and a warm cache.
+    """
     for name, count in Counter(names).most_common(1):
         if count > 1:
             raise BadInput(
@@ -255,7 +262,8 @@ def _opperf(document: Any, results: Results) -> None:
 def _asv(document: Any, results: Results, descriptions: dict[str, Any]) -> None:
     for benchmark, cells in document["results"].items():
         row = dict(zip(document["result_columns"], cells, strict=False))  # a row leaves out its empty tail
-        parameters, values = row.get("params") or [], row.get("result")
+        parameters = row.get("params") or []
+        values = row.get("result")
         if values is None:
             results.fail(benchmark)
             continue

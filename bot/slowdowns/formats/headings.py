@@ -76,7 +76,7 @@ class Heading:
 
     @property
     def quantity(self) -> frozenset[str]:
-        """The words that say what is measured."""
+        """Returns the words that say what is measured."""
         return self.words - {self.statistic}
 
     @property

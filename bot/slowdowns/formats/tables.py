@@ -93,7 +93,10 @@ def _with_units_in_header(table: Table) -> Table:
 
 
 def _nvbench_name(section: str, title: str) -> str:
-    """nvbench heads each benchmark with its name, and each device with such as `[0] Tesla T4`."""
+    """Returns the name of a table of nvbench.
+
+    nvbench heads each benchmark with its name, and each device with such as `[0] Tesla T4`.
+    """
     device = _NVBENCH_DEVICE.match(title)
     return f"{section}, device {device[1]}" if section and device else section
 
