@@ -64,6 +64,7 @@ def status(
 
 
 def _overview(database: Database, settings: LocalSettings, limit: int | None, as_json: bool) -> None:
+    """Prints the state of all repositories."""
     now = database.now()
     servers = orders.running_servers(database)
     projects = orders.projects(database, settings)
@@ -194,6 +195,7 @@ def _jobs_and_checks(pull: PullReport) -> tuple[dict[str, JobRow], dict[str, Job
 def _one_pull(
     database: Database, settings: LocalSettings, target: Target, limit: int | None, as_json: bool
 ) -> None:
+    """Prints one pull request's jobs, waiting requests and timeline."""
     name = target.repository.name
     number = target.number
     repository_id = orders.known_id(database, settings, name)
@@ -231,7 +233,8 @@ def _one_pull(
 
 
 def _print_pull(label: str, pull: PullReport) -> None:
-    state = "Closed" if not pull.is_open else "Draft" if pull.draft else "Open"
+    open_state = "Draft" if pull.draft else "Open"
+    state = open_state if pull.is_open else "Closed"
     remark(f"{label} {pull.title}")
     remark(f"{state}, by {pull.author}, at {pull.head[:7]} against {pull.base}. {pull.url}")
     jobs, checks = _jobs_and_checks(pull)

@@ -138,14 +138,14 @@ def _record(
     if not unheard:
         work.wake(connection, Key("pull", project.id, comment.number), now, Priority.COMMAND)
     request = Request(
-        0,
-        comment.kind,
-        comment.author,
-        commands,
-        now,
-        head or known_head,
-        comment.id,
-        comment.on_issue,
+        id=0,
+        source=comment.kind,
+        actor=comment.author,
+        commands=commands,
+        received_at=now,
+        head=head or known_head,
+        comment_id=comment.id,
+        on_issue=comment.on_issue,
         swept=swept,
         created_at=comment.created_at,
     )

@@ -43,25 +43,25 @@ def entries(connection: Connection, scope: Scope, limit: int | None) -> list[Ent
     )
     found = [
         Entry(
-            row.at,
-            names.get(row.repository_id, ""),
-            row.number,
-            row.actor,
-            _EVENT_SOURCES[row.kind],
-            row.text,
-            "done",
+            at=row.at,
+            repository=names.get(row.repository_id, ""),
+            number=row.number,
+            actor=row.actor,
+            source=_EVENT_SOURCES[row.kind],
+            action=row.text,
+            outcome="done",
         )
         for row in connection.execute(done.order_by(events.c.id.desc()).limit(limit))
     ]
     found += [
         Entry(
-            row.received_at,
-            names.get(row.repository_id, ""),
-            row.number,
-            row.actor,
-            row.source,
-            "; ".join(map(str, COMMANDS.load(row.commands))) + (" (bulk)" if row.bulk else ""),
-            row.outcome,
+            at=row.received_at,
+            repository=names.get(row.repository_id, ""),
+            number=row.number,
+            actor=row.actor,
+            source=row.source,
+            action="; ".join(map(str, COMMANDS.load(row.commands))) + (" (bulk)" if row.bulk else ""),
+            outcome=row.outcome,
         )
         for row in connection.execute(asked.order_by(requests.c.id.desc()).limit(limit))
     ]

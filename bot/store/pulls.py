@@ -56,12 +56,12 @@ def record_webhook(
 def keep_as_opened(connection: Connection, repository_id: int, pull: PullRequest, now: float) -> None:
     """Keeps what the webhook of a new pull request showed, in case GitHub cannot be read."""
     shown = PULL.dump(replace(pull, body=""))
-    notes.write(connection, f"opened {repository_id} {pull.number}", shown, now + _OPENED_KEPT_FOR)
+    notes.write(connection, _opened_key(repository_id, pull.number), shown, now + _OPENED_KEPT_FOR)
 
 
 def as_opened(connection: Connection, repository_id: int, number: int) -> PullRequest | None:
     """Returns the pull request as its opening webhook showed it, if that was kept."""
-    shown = notes.read(connection, f"opened {repository_id} {number}")
+    shown = notes.read(connection, _opened_key(repository_id, number))
     return PULL.load(shown) if shown else None
 
 
@@ -258,3 +258,8 @@ def _put(dialect: str, columns: tuple[str, ...]) -> Executable:
     statement = upsert(dialect, pulls)
     changes = {name: statement.excluded[name] for name in columns}
     return statement.on_conflict_do_update(index_elements=pulls.primary_key, set_=changes)
+
+
+def _opened_key(repository_id: int, number: int) -> str:
+    """Returns the key of the note with what a webhook showed of a new pull request."""
+    return f"opened {repository_id} {number}"

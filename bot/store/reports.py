@@ -214,7 +214,16 @@ def jobs_where(
         job = _read(JobRow, row)
         name = names[row.repository_id]
         reason = _with_queue_prefix(row.queue_branch, present_reason(job))
-        return JobReport(name, row.number, row.job, job, row.head, row.since, reason, row.queue_branch)
+        return JobReport(
+            repository=name,
+            number=row.number,
+            job=row.job,
+            row=job,
+            head=row.head,
+            since=row.since,
+            reason=reason,
+            queue_branch=row.queue_branch,
+        )
 
     query = query.order_by(since.desc() if newest_first else since, *pull_jobs.primary_key)
     return read_page(connection, query, limit, offset, report)

@@ -52,17 +52,17 @@ def unanswered(connection: Connection, repository_id: int, number: int) -> tuple
     """Returns the pull request's requests that have no outcome yet, oldest first."""
     return tuple(
         Request(
-            row.id,
-            row.source,
-            row.actor,
-            COMMANDS.load(row.commands),
-            row.received_at,
-            row.head,
-            row.comment_id,
-            row.on_issue,
-            row.swept,
-            row.bulk,
-            row.created_at,
+            id=row.id,
+            source=row.source,
+            actor=row.actor,
+            commands=COMMANDS.load(row.commands),
+            received_at=row.received_at,
+            head=row.head,
+            comment_id=row.comment_id,
+            on_issue=row.on_issue,
+            swept=row.swept,
+            bulk=row.bulk,
+            created_at=row.created_at,
         )
         for row in connection.execute(_OPEN, {"repository_id": repository_id, "number": number})
     )

@@ -24,6 +24,7 @@ def answer(status: int, text: str) -> Response:
 
 
 def register(app: Flask, bot: Bot) -> None:
+    """Adds the routes for webhooks, callbacks and the list of quarantined tests."""
     settings = bot.settings
 
     @app.post("/webhooks/github")

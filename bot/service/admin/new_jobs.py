@@ -56,4 +56,12 @@ def _was_missed(project: Project, pull: PullReport, memory: Memory, job: Job) ->
 def _report(project: Project, pull: PullReport, job: Job) -> JobReport:
     row = pull.jobs.get(job.name, JobRow())
     added_at = project.installation.jobs_since[job.name]
-    return JobReport(pull.repository, pull.number, job.name, row, pull.head, added_at, REASON)
+    return JobReport(
+        repository=pull.repository,
+        number=pull.number,
+        job=job.name,
+        row=row,
+        head=pull.head,
+        since=added_at,
+        reason=REASON,
+    )

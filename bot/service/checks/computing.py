@@ -103,7 +103,17 @@ def compute_check(check: ComputedCheck[Any], bot: Bot, lease: Lease) -> float | 
         return None
     earlier = check.codec.load(last) if last else None
     try:
-        computed = check.compute(Question(bot, project, pull, memory, lease.failures, subject, earlier))
+        computed = check.compute(
+            Question(
+                bot=bot,
+                project=project,
+                pull=pull,
+                memory=memory,
+                failures=lease.failures,
+                subject=subject,
+                earlier=earlier,
+            )
+        )
     except Exception as error:
         # Without this record, an earlier green would stay.
         _store(bot, lease, check, CheckRecord(subject, delayed=True, earlier=earlier), pull)

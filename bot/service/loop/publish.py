@@ -165,7 +165,9 @@ def _send_all(leased: LeasedTurn, writes: Sequence[Write]) -> tuple[list[Write],
 
 def _refusal_kind(error: GitHubError) -> statuses.RefusalKind:
     """Classifies GitHub's refusal of a status, which decides how soon it is tried again."""
-    return "unknown commit" if error.is_unknown_commit else "invalid" if error.status == 422 else "forbidden"
+    if error.is_unknown_commit:
+        return "unknown commit"
+    return "invalid" if error.status == 422 else "forbidden"
 
 
 def _batches(writes: Sequence[Write]) -> list[list[Write]]:

@@ -69,13 +69,13 @@ def reconcile(bot: Bot, lease: Lease) -> float | None:
 def _begin(bot: Bot, lease: Lease, stored: Stored) -> LeasedTurn:
     """Returns a new turn on what is stored, before anything has been read from outside."""
     turn = Turn(
-        bot.settings,
-        stored.project.config,
-        stored.records,
-        Look(bot.now()),
-        stored.recall(),
-        dict(stored.check_records),
-        list(stored.records.requests),
+        settings=bot.settings,
+        repository=stored.project.config,
+        records=stored.records,
+        look=Look(bot.now()),
+        memory=stored.recall(),
+        checks=dict(stored.check_records),
+        waiting_requests=list(stored.records.requests),
     )
     follow_configuration(turn)
     return LeasedTurn(bot, lease, stored, turn)

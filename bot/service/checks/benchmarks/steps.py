@@ -2,7 +2,7 @@
 
 import logging
 from collections import defaultdict
-from typing import Any
+from typing import TypedDict
 
 from bot.jenkins.http import JenkinsError
 from bot.service.checks.archived.base_search import BaseSearch
@@ -26,6 +26,13 @@ Told = dict[str, list[str]]  # the benchmarks that have had their alert, by the 
 log = logging.getLogger(__name__)
 
 
+class _Note(TypedDict):
+    """What is stored about one job's steps on one branch."""
+
+    read: list[object] | None  # the rules and the newest builds' starts at the last complete reading
+    told: Told
+
+
 def follow_benchmarks(bot: Bot, lease: Lease, project: Project) -> None:
     """Stores the main branches' new runs, and alerts operators to lasting steps for the worse."""
     follow_rename(bot, project, project.default_branch)
@@ -45,15 +52,15 @@ def _follow(bot: Bot, lease: Lease, project: Project, job: Job, settings: Benchm
     note_keys = [f"steps of {project.id} {key.path}" for key in history.keys.values()]
     with bot.database.read() as connection:
         stored = [notes.read(connection, key) for key in note_keys]
-    note: dict[str, Any] = next((each for each in stored if each), {"read": None, "told": {}})
-    newest = [rules, *sorted(build.started_at for build in history.builds)[-3:]]
+    note: _Note = next(filter(None, stored), _Note(read=None, told={}))
+    newest: list[object] = [rules, *sorted(build.started_at for build in history.builds)[-3:]]
     if note["read"] == newest:
         return
 
     search = BaseSearch(bot, "", history.builds[::-1])
     runs = base_runs(search, settings, {}).runs
     builds = list(runs)
-    told: Told = note["told"]
+    told = note["told"]
     steps = _new_steps(runs, settings, told)
     absences = [*search.missing, *filter(None, [history.missing_job])]
     asks_again = any(bot.now() - each.since < PATIENCE for each in absences)
@@ -69,7 +76,7 @@ def _follow(bot: Bot, lease: Lease, project: Project, job: Job, settings: Benchm
                 incidents.alert(connection, text, now, project.id)
             told.setdefault(builds[at].commit, []).extend(moved)
         told = {build.commit: told[build.commit] for build in history.builds if build.commit in told}
-        note = {"read": None if asks_again else newest, "told": told}
+        note = _Note(read=None if asks_again else newest, told=told)
         notes.write(connection, note_keys[0], note, now + bot.settings.keep_history)
 
 

@@ -163,13 +163,13 @@ def _hits(failures: Sequence[Failure]) -> list[FailedBuild]:
 
     return [
         FailedBuild(
-            row.number,
-            row.author,
-            row.commit,
-            row.url,
-            row.started_at + row.duration,
-            diagnosis.explanation,
-            own,
+            number=row.number,
+            author=row.author,
+            head=row.commit,
+            url=row.url,
+            ended_at=row.started_at + row.duration,
+            explanation=diagnosis.explanation,
+            parts=own,
         )
         for row, diagnosis in failures
         if not row.is_merge_group and not diagnosis.bad_agent and (own := without_inherited(diagnosis))
