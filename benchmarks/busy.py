@@ -23,7 +23,7 @@ from bot.sandbox.github import Pull
 from bot.sandbox.jenkins import Build, Script
 from bot.sandbox.jenkins.state import Outcome
 from bot.store import work
-from tests.simulation import direct
+from tests import shortcut
 from tests.world import HOUR, MINUTE, World
 
 PUSHES_AN_HOUR = 60
@@ -209,7 +209,7 @@ def measure(length: float, burst_at: float, seed: int) -> None:
     with ExitStack() as stack:
         folder = stack.enter_context(tempfile.TemporaryDirectory())
         world = stack.enter_context(closing(World(Path(folder), f"sqlite:///{folder}/bot.db")))
-        send = partial(direct.send, (world.github, world.jenkins))
+        send = partial(shortcut.exchange, (world.github, world.jenkins))
         stack.enter_context(patch.object(HTTPAdapter, "send", lambda _, request, **options: send(request)))
         stack.enter_context(patch("bot.service.runtime.context.Bot.pool", lambda *_: _InTurn()))
         hours = Hours(world, seed)

@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 from tests import postgresql
+from tests.databases import migrate, migrated_file
 from tests.world import UnexpectedErrors, World
 
 TESTS = Path(__file__).parent
@@ -68,11 +69,24 @@ def postgresql_server():
         yield server
 
 
+@pytest.fixture(scope="session")
+def postgresql_template(postgresql_server):
+    """The name of a migrated database."""
+    url = postgresql_server.new_database()
+    migrate(url)
+    return url.rpartition("/")[2]
+
+
 @pytest.fixture
 def database_url(request, tmp_path):
+    """The address of a database that is migrated, and empty."""
     if getattr(request, "param", "sqlite") == "sqlite":
+        (tmp_path / "bot.db").write_bytes(migrated_file())
         return f"sqlite:///{tmp_path}/bot.db"
-    return request.getfixturevalue("postgresql_server").new_database()
+    server = request.getfixturevalue("postgresql_server")
+    url = server.new_database(request.getfixturevalue("postgresql_template"))
+    request.addfinalizer(lambda: server.drop_database(url))
+    return url
 
 
 @pytest.fixture

@@ -1,17 +1,19 @@
-"""Saves a world the sockets and threads between the bot and the stand-ins, which are a fifth of its time.
+"""Saves a world the sockets and threads between the bot and the stand-ins, and work that `requests` repeats.
 
-The client libraries and the bot's bounds still handle every request. While a stand-in has a fault or a
+PyGithub, python-jenkins and the bot's bounds still handle every request. While a stand-in has a fault or a
 delay, requests take the real way; so do all in the tests of the adapters and the server, and in chaos.
 """
 
 import io
 import time
 from concurrent.futures import Executor, Future
+from contextlib import contextmanager
 from unittest import mock
 from urllib.parse import parse_qsl
 
+import requests
 from requests.adapters import HTTPAdapter
-from urllib3 import HTTPResponse
+from requests.structures import CaseInsensitiveDict
 
 from bot.sandbox.wire import Request
 
@@ -31,36 +33,61 @@ class Inline(Executor):
         return future
 
 
+class Body(io.BytesIO):
+    def stream(self, size, decode_content=True):
+        return iter(lambda: self.read(size), b"")
+
+
 def without_threads():
     return mock.patch("bot.service.runtime.context.ThreadPoolExecutor", Inline)
 
 
+@contextmanager
 def without_sockets(*servers):
-    """Returns a context in which `requests` hands these stand-ins their requests directly."""
+    """Has `requests` hand these stand-ins their requests directly."""
     over_socket = HTTPAdapter.send
+    prepare = requests.Session.prepare_request
+    prepared = {}
 
     def send(adapter, request, *arguments, **options):
         for server in servers:
             is_well = not (server.faults or server.down or server.latency)
             if is_well and request.url.startswith(f"{server.origin}/"):
-                return adapter.build_response(request, _exchange(server, request))
+                return exchange([server], request)
         return over_socket(adapter, request, *arguments, **options)
 
-    return mock.patch.object(HTTPAdapter, "send", send)
+    def prepare_once(session, request):
+        if request.method != "GET" or session.cookies:
+            return prepare(session, request)
+        key = (session, request.url, repr(request.params), repr(request.headers))
+        if key not in prepared:
+            prepared[key] = prepare(session, request)
+        return prepared[key]
+
+    with (
+        mock.patch.object(HTTPAdapter, "send", send),
+        mock.patch.object(requests.Session, "prepare_request", prepare_once),
+    ):
+        yield
 
 
-def _exchange(server, request):
-    path, _, query = request.path_url.partition("?")
-    headers = {name.lower(): value for name, value in request.headers.items()}
+def exchange(servers, request):
+    """Returns the answer of the stand-in that a request is for, or raises as a dropped connection does."""
+    (server,) = (each for each in servers if request.url.startswith(f"{each.origin}/"))
+    path, _, query = request.url.removeprefix(server.origin).partition("?")
+    headers = dict(request.headers.lower_items())
     headers["host"] = server.origin.removeprefix("http://")
+    headers.pop("accept-encoding", None)  # nothing here unpacks an answer
     body = request.body.encode() if isinstance(request.body, str) else request.body or b""
     parameters = dict(parse_qsl(query, keep_blank_values=True))
     answer = server.answer(Request(request.method, path, parameters, headers, body, time.perf_counter()))
-    return HTTPResponse(
-        io.BytesIO(b"" if request.method == "HEAD" else answer.body),
-        {**answer.headers, "Content-Length": str(len(answer.body))},
-        answer.status,
-        preload_content=False,
-        decode_content=False,
-        request_method=request.method,
-    )
+    if answer is None:
+        raise requests.ConnectionError("Connection aborted", request=request)
+    response = requests.Response()
+    response.status_code = answer.status
+    response.url = request.url
+    response.request = request
+    response.headers = CaseInsensitiveDict({**answer.headers, "Content-Length": str(len(answer.body))})
+    response.raw = Body(b"" if request.method == "HEAD" else answer.body)
+    response.encoding = "utf-8"
+    return response

@@ -3,12 +3,9 @@
 import copy
 import logging
 from contextlib import ExitStack, contextmanager
-from functools import cache
-from pathlib import Path
-from tempfile import TemporaryDirectory
 
 import yaml
-from sqlalchemy import event, select
+from sqlalchemy import select
 
 from bot.clock import ManualClock
 from bot.config.load import load_settings
@@ -18,10 +15,10 @@ from bot.service import worker
 from bot.service.dispatcher import LANES
 from bot.service.runtime.context import Bot
 from bot.store import schema, work
-from bot.store.database import Database
 from bot.store.upgrade import upgrade
 from bot.web.app import create_app
 from tests import shortcut
+from tests.databases import QuickDatabase
 
 MINUTE, HOUR = 60, 3600
 JOBS = {"lint": {}, "unit": {}, "gpu": {}}
@@ -39,29 +36,6 @@ def merged(base, changes):
         both = isinstance(value, dict) and isinstance(result.get(key), dict)
         result[key] = merged(result[key], value) if both else value
     return result
-
-
-@cache
-def empty_database():
-    """SQLite's file, migrated once for all the tests of a process."""
-    with TemporaryDirectory() as folder:
-        database = Database(f"sqlite:///{folder}/bot.db")
-        upgrade(database)
-        database.close()
-        return Path(folder, "bot.db").read_bytes()
-
-
-class CompiledStatements(dict):
-    """SQLAlchemy's cache, shared by all worlds. Each key begins with the engine's own dialect."""
-
-    def get(self, key):
-        return super().get(key[1:])
-
-    def __setitem__(self, key, statement):
-        super().__setitem__(key[1:], statement)
-
-
-SQLITE_STATEMENTS = CompiledStatements()
 
 
 class World:
@@ -111,14 +85,7 @@ class World:
         self.config = merged(self.config, config)
         self.config_path.write_text(yaml.safe_dump(self.config))
         self.settings = load_settings(self.config_path, {})
-        self.database = Database(self.settings.database, self.clock)
-        if self.database.is_sqlite:  # no test cuts the power, and waiting for the disk is most of their time
-            event.listen(
-                self.database.engine, "connect", lambda db, _: db.execute("PRAGMA synchronous = OFF")
-            )
-            self.database.engine.update_execution_options(compiled_cache=SQLITE_STATEMENTS)
-            if not (file := Path(self.database.url.database)).exists():
-                file.write_bytes(empty_database())
+        self.database = QuickDatabase(self.settings.database, self.clock)
         upgrade(self.database)
         self.bot = Bot(self.settings, self.database)
         self.client = create_app(self.bot, lambda: True).test_client()
@@ -187,14 +154,33 @@ class World:
 
     def wait(self, seconds):
         """The clock jumps from each thing that is due, in the bot or the sandbox, to the next."""
-        start, end = self.clock.now, self.clock.now + seconds
+        start = self.clock.now
+        end = start + seconds
         self.settle()
+        stride = 0
         while self.clock.now < end:
-            with self.database.read() as connection:
-                due = [*work.ready_times(connection).values(), self.github.timeline.next_event(), end]
-            stride = min((self.clock.now - start) / 4, seconds / 10) if self.hurried else 0
-            self.clock.now = max(min(self.clock.now + stride, end), min(due))
+            self.clock.now = max(min(self.clock.now + stride, end), self.next_due(end))
+            writes = self.writes()
             self.settle()
+            if self.hurried:
+                stride = self._stride(self.clock.now - start, seconds, is_idle=self.writes() == writes)
+
+    def _stride(self, waited, seconds, is_idle):
+        """Returns the least that the clock moves next, in a hurried wait of so many seconds."""
+        if not is_idle:
+            return min(waited / 4, seconds / 10)
+        if self.jenkins.builds(live=True):  # the watchdog times a build by how often it has looked
+            return max(min(waited / 4, seconds / 10), self.settings.watchdog.interval)
+        return max(min(2 * waited, seconds / 3), self.settings.watchdog.interval)
+
+    def next_due(self, latest):
+        """Returns when the bot or the sandbox next has something to do."""
+        with self.database.read() as connection:
+            return min([*work.ready_times(connection).values(), self.github.timeline.next_event(), latest])
+
+    def writes(self):
+        """Counts the requests that would change something on GitHub or Jenkins."""
+        return sum(each.method != "GET" for each in (*self.github.requests, *self.jenkins.requests))
 
     @contextmanager
     def crashing(self, module, name):

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, and_, bindparam, delete, select, update
+from sqlalchemy import Connection, bindparam, delete, select, update
 
 from bot.model.checks import Basis, CheckRecord
 from bot.model.memory import Memory
@@ -19,6 +19,15 @@ CheckRecords = Mapping[str, CheckRecord[Any]]
 
 _OF_PULL = select(checks).where(
     checks.c.repository_id == bindparam("id"), checks.c.number == bindparam("number")
+)
+_PULLS_AGAINST = select(pulls.c.number).where(
+    pulls.c.repository_id == bindparam("id"), IS_FOLLOWED, pulls.c.base == bindparam("branch")
+)
+_ON_OTHER_TIPS = select(*checks.c["name", "number", "base_tip", "basis"]).where(
+    checks.c.base_tip != "",
+    checks.c.base_tip != bindparam("tip"),
+    checks.c.repository_id == bindparam("id"),
+    checks.c.number.in_(_PULLS_AGAINST),
 )
 
 
@@ -99,12 +108,9 @@ def resting_on_other_tips(
     connection: Connection, repository_id: int, branch: str, tip: str
 ) -> dict[work.Key, Basis]:
     """Returns the basis of each result on this branch that is not yet known to be valid for this tip."""
-    query = select(*checks.c["name", "number", "base_tip", "basis"]).where(
-        checks.c.base_tip.not_in(("", tip)), _against(repository_id, branch)
-    )
     return {
         work.Key(row.name, repository_id, row.number): replace(BASIS.load(row.basis), tip=row.base_tip)
-        for row in connection.execute(query)
+        for row in connection.execute(_ON_OTHER_TIPS, {"id": repository_id, "branch": branch, "tip": tip})
     }
 
 
@@ -115,13 +121,6 @@ def carry_over(connection: Connection, unharmed: Mapping[work.Key, Basis], tip: 
         connection.execute(
             update(checks).where(of_pull(checks, key.repository_id, key.number), *same).values(base_tip=tip)
         )
-
-
-def _against(repository_id: int, branch: str) -> ColumnElement[bool]:
-    numbers = select(pulls.c.number).where(
-        pulls.c.repository_id == repository_id, IS_FOLLOWED, pulls.c.base == branch
-    )
-    return and_(checks.c.repository_id == repository_id, checks.c.number.in_(numbers))
 
 
 def _values(record: CheckRecord[Any], codec: Codec[Any]) -> dict[str, object]:

@@ -14,6 +14,15 @@ ALL_JOBS = "*"
 
 _PAUSED = select(pauses.c.job)
 _IS_OPEN = select(incidents.c.id).where(incidents.c.open_key == bindparam("key"))
+_OPEN_KEYS = select(incidents.c.open_key).where(
+    incidents.c.open_key.is_not(None), incidents.c.kind == bindparam("kind")
+)
+_END = (
+    update(incidents)
+    .where(incidents.c.open_key == bindparam("key"))
+    .values(open_key=None, ended_at=bindparam("now"))
+    .returning(incidents.c.id, incidents.c.text)
+)
 
 
 def alert(connection: Connection, text: str, now: float, repository_id: int = 0) -> None:
@@ -39,8 +48,7 @@ def begin(
 
 def end(connection: Connection, key: str, now: float, repository_id: int = 0) -> None:
     """Closes the incident with this key and alerts operators, if it is open."""
-    statement = update(incidents).where(incidents.c.open_key == key).values(open_key=None, ended_at=now)
-    if ended := connection.execute(statement.returning(incidents.c.id, incidents.c.text)).first():
+    if ended := connection.execute(_END, {"key": key, "now": now}).first():
         alert(connection, f"Incident {ended.id} is over. It was: {ended.text}", now, repository_id)
 
 
@@ -50,8 +58,7 @@ def is_open(connection: Connection, key: str) -> bool:
 
 def open_keys(connection: Connection, kind: str) -> set[str]:
     """Returns the keys of the open incidents of this kind."""
-    query = select(incidents.c.open_key).where(incidents.c.open_key.is_not(None), incidents.c.kind == kind)
-    return set(connection.execute(query).scalars())
+    return set(connection.execute(_OPEN_KEYS, {"kind": kind}).scalars())
 
 
 def stalls_since(connection: Connection, since: float, repository_ids: Collection[int]) -> int:

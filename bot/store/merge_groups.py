@@ -8,7 +8,7 @@ from collections.abc import Collection, Sequence
 from dataclasses import asdict, replace
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Row, case, func, select, update
+from sqlalchemy import ColumnElement, Connection, Row, bindparam, case, func, select, update
 
 from bot.model.orders import Event
 from bot.model.pulls import PullRequest, QueueEntry, Removal, queued_pull
@@ -21,6 +21,12 @@ from bot.store.work import Key, Priority
 
 FIRST_NUMBER = 900_000_001  # beyond any pull request's, and short enough for a plain job's {number}
 NOTES_KEPT_FOR = 7 * 86400  # by then a commit's age alone shows that its group is over
+
+_IN_QUEUE = (
+    select(*pulls.c["queue_branch", "number", "head", "checked_at"])
+    .where(pulls.c.in_queue, pulls.c.repository_id == bindparam("id"))
+    .order_by(pulls.c.number)
+)
 
 
 def wake(connection: Connection, repository_id: int, entries: Collection[QueueEntry], now: float) -> None:
@@ -75,8 +81,7 @@ def number_of(connection: Connection, repository_id: int, branch: str) -> int | 
 
 def in_queue(connection: Connection, repository_id: int) -> Sequence[Row[Any]]:
     """Returns the groups that the loop last found in the queue."""
-    query = select(*pulls.c["queue_branch", "number", "head", "checked_at"]).order_by(pulls.c.number)
-    return connection.execute(query.where(pulls.c.in_queue, pulls.c.repository_id == repository_id)).all()
+    return connection.execute(_IN_QUEUE, {"id": repository_id}).all()
 
 
 def record_removal(

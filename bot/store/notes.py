@@ -1,9 +1,10 @@
 """Small facts that belong to no pull request, as JSON under a key."""
 
 import json
+from functools import cache
 from typing import Any
 
-from sqlalchemy import Connection, bindparam, delete, func, select
+from sqlalchemy import Connection, Executable, bindparam, delete, func, select
 
 from bot.store.database import upsert
 from bot.store.schema import notes
@@ -31,9 +32,9 @@ def read(connection: Connection, key: str) -> Any:
 
 
 def write(connection: Connection, key: str, value: object, expires_at: float | None = None) -> None:
-    values = {"value": json.dumps(value), "expires_at": expires_at}
-    statement = upsert(connection.dialect.name, notes).values(key=key, **values)
-    connection.execute(statement.on_conflict_do_update(index_elements=["key"], set_=values))
+    """Stores the value under this key, in place of any other."""
+    values = {"key": key, "value": json.dumps(value), "expires_at": expires_at}
+    connection.execute(_write(connection.dialect.name), values)
 
 
 def erase(connection: Connection, key: str) -> None:
@@ -44,3 +45,10 @@ def running_servers(connection: Connection, now: float) -> int:
     """Counts the servers whose heartbeat is recent."""
     alive = (notes.c.key.startswith(SERVER), notes.c.expires_at > now)
     return connection.execute(select(func.count()).where(*alive)).scalar_one()
+
+
+@cache
+def _write(dialect: str) -> Executable:
+    statement = upsert(dialect, notes)
+    changes = {name: statement.excluded[name] for name in ("value", "expires_at")}
+    return statement.on_conflict_do_update(index_elements=["key"], set_=changes)

@@ -21,6 +21,12 @@ _IS_QUEUED = (
 _OWN_AND_QUEUED = select(owed_writes).where(_IS_MINE | _IS_QUEUED)
 _CLEAR = delete(owed_writes).where(_IS_MINE)
 _ADD = insert(owed_writes)
+_IS_DUE = exists().where(
+    work.c.kind == "pull",
+    work.c.repository_id == owed_writes.c.repository_id,
+    work.c.number == owed_writes.c.number,
+)
+_DROP_ABANDONED = delete(owed_writes).where(~_IS_DUE)
 
 
 @dataclass(frozen=True)
@@ -98,9 +104,4 @@ def record_unread(connection: Connection, repository_id: int, number: int, now: 
 
 def drop_abandoned(connection: Connection) -> None:
     """Deletes the rows of pull requests that will not be looked at again, as when a repository is removed."""
-    is_due = exists().where(
-        work.c.kind == "pull",
-        work.c.repository_id == owed_writes.c.repository_id,
-        work.c.number == owed_writes.c.number,
-    )
-    connection.execute(delete(owed_writes).where(~is_due))
+    connection.execute(_DROP_ABANDONED)

@@ -5,7 +5,19 @@ from dataclasses import replace
 from functools import cache
 from typing import Any
 
-from sqlalchemy import ColumnElement, Connection, Executable, Row, Table, and_, delete, func, select, update
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    Executable,
+    Row,
+    Table,
+    and_,
+    bindparam,
+    delete,
+    func,
+    select,
+    update,
+)
 
 from bot.core.track.pull import memory_from_before_the_bot
 from bot.model.commands import Outcome
@@ -17,11 +29,36 @@ from bot.store.encoding import MEMORY, PULL
 from bot.store.schema import announcements, checks, pull_jobs, pulls, requests, work
 
 _SNAPSHOT = ("is_open", "head", "base", "title", "author", "url", "draft", "labels", "updated_at")
-_LISTED = select(*(pulls.c[name] for name in ("number", *_SNAPSHOT, "reviews_at")))
 _CHUNK = 500
 IS_MERGE_GROUP = pulls.c.queue_branch > ""
 _OPENED_KEPT_FOR = 86400
 IS_FOLLOWED = pulls.c.is_open | pulls.c.in_queue  # an open pull request, or a group in the merge queue
+
+# The queries of every sweep. Building one costs more than running it.
+_IN_REPOSITORY = pulls.c.repository_id == bindparam("id")
+_NUMBERS = bindparam("numbers", expanding=True)
+_LISTED = select(*pulls.c["number", *_SNAPSHOT, "reviews_at"]).where(
+    _IN_REPOSITORY, pulls.c.number.in_(_NUMBERS)
+)
+_FOLLOWED = select(pulls.c.number).where(_IN_REPOSITORY, IS_FOLLOWED)
+_WITH_HEAD = _FOLLOWED.where(pulls.c.head == bindparam("head"))
+_LOOKED_AT = _FOLLOWED.where(pulls.c.looked_head != "")
+_LONGEST_UNCHECKED = _LOOKED_AT.order_by(pulls.c.checked_at).limit(1)
+_BASES = select(pulls.c.base).where(_IN_REPOSITORY, pulls.c.is_open).distinct()
+_JOB_ROWS = select(pull_jobs).where(
+    pull_jobs.c.repository_id == bindparam("id"),
+    pull_jobs.c.number.in_(_NUMBERS),
+    pull_jobs.c.job == bindparam("job"),
+)
+_ITS_PULL = and_(pulls.c.repository_id == pull_jobs.c.repository_id, pulls.c.number == pull_jobs.c.number)
+_STALLED = (
+    select(pull_jobs, pulls.c.queued_pull)
+    .outerjoin_from(pull_jobs, pulls, _ITS_PULL)
+    .where(pull_jobs.c.stall != "", pull_jobs.c.stall == bindparam("case"))
+)
+_MISSING_JOBS = select(pull_jobs.c.number, pull_jobs.c.job).where(
+    pull_jobs.c.hold != "", pull_jobs.c.hold == "missing", pull_jobs.c.repository_id == bindparam("id")
+)
 
 
 def of_pull(table: Table, repository_id: int, number: int) -> ColumnElement[bool]:
@@ -109,8 +146,8 @@ def listed(connection: Connection, repository_id: int, numbers: Collection[int])
     ordered = list(numbers)
     found: dict[int, Row[Any]] = {}
     for start in range(0, len(ordered), _CHUNK):
-        chosen = (pulls.c.repository_id == repository_id, pulls.c.number.in_(ordered[start : start + _CHUNK]))
-        found |= {row.number: row for row in connection.execute(_LISTED.where(*chosen))}
+        chosen = {"id": repository_id, "numbers": ordered[start : start + _CHUNK]}
+        found |= {row.number: row for row in connection.execute(_LISTED, chosen)}
     return found
 
 
@@ -147,18 +184,12 @@ def never_looked_at(connection: Connection, repository_id: int) -> list[int]:
 
 def looked_at(connection: Connection, repository_id: int) -> list[int]:
     """Returns the open pull requests and merge groups whose jobs the loop has read."""
-    return _followed(connection, repository_id, pulls.c.looked_head != "")
+    return list(connection.execute(_LOOKED_AT, {"id": repository_id}).scalars())
 
 
 def with_head(connection: Connection, repository_id: int, head: str) -> list[int]:
     """Returns the open pull requests and merge groups that have this head commit."""
-    return _followed(connection, repository_id, pulls.c.head == head)
-
-
-def _followed(connection: Connection, repository_id: int, condition: ColumnElement[bool]) -> list[int]:
-    """Returns the open pull requests and merge groups that meet this condition."""
-    query = select(pulls.c.number).where(pulls.c.repository_id == repository_id, IS_FOLLOWED, condition)
-    return list(connection.execute(query).scalars())
+    return list(connection.execute(_WITH_HEAD, {"id": repository_id, "head": head}).scalars())
 
 
 def green_since_before(
@@ -176,8 +207,7 @@ def green_since_before(
 
 def base_branches(connection: Connection, repository_id: int) -> set[str]:
     """Returns the branches that open pull requests are against."""
-    query = select(pulls.c.base).where(pulls.c.repository_id == repository_id, pulls.c.is_open).distinct()
-    return set(connection.execute(query).scalars())
+    return set(connection.execute(_BASES, {"id": repository_id}).scalars())
 
 
 def is_base_branch(connection: Connection, repository_id: int, branch: str) -> bool:
@@ -188,10 +218,7 @@ def is_base_branch(connection: Connection, repository_id: int, branch: str) -> b
 
 def longest_unchecked(connection: Connection, repository_id: int) -> int | None:
     """Returns the open pull request that the loop has read, but least recently."""
-    looked_at = (pulls.c.repository_id == repository_id, IS_FOLLOWED, pulls.c.looked_head != "")
-    return connection.execute(
-        select(pulls.c.number).where(*looked_at).order_by(pulls.c.checked_at).limit(1)
-    ).scalar()
+    return connection.execute(_LONGEST_UNCHECKED, {"id": repository_id}).scalar()
 
 
 def memory_of(connection: Connection, repository_id: int, number: int) -> Memory:
@@ -204,14 +231,10 @@ def job_rows(
     connection: Connection, repository_id: int, job: str, numbers: Collection[int]
 ) -> dict[int, Row[Any]]:
     """Returns this job's row of each of these pull requests that has one."""
-    chosen = (
-        pull_jobs.c.repository_id == repository_id,
-        pull_jobs.c.number.in_(numbers),
-        pull_jobs.c.job == job,
-    )
-    return (
-        {row.number: row for row in connection.execute(select(pull_jobs).where(*chosen))} if numbers else {}
-    )
+    if not numbers:
+        return {}
+    chosen = {"id": repository_id, "numbers": list(numbers), "job": job}
+    return {row.number: row for row in connection.execute(_JOB_ROWS, chosen)}
 
 
 def with_live_job(connection: Connection, repository_id: int, job: str) -> list[int]:
@@ -222,9 +245,7 @@ def with_live_job(connection: Connection, repository_id: int, job: str) -> list[
 
 def stalled(connection: Connection, case: str) -> Sequence[Row[Any]]:
     """Returns the rows of the jobs that are in this kind of stall, each with its `queued_pull`."""
-    its_pull = and_(pulls.c.repository_id == pull_jobs.c.repository_id, pulls.c.number == pull_jobs.c.number)
-    query = select(pull_jobs, pulls.c.queued_pull).outerjoin_from(pull_jobs, pulls, its_pull)
-    return connection.execute(query.where(pull_jobs.c.stall != "", pull_jobs.c.stall == case)).all()
+    return connection.execute(_STALLED, {"case": case}).all()
 
 
 def held(connection: Connection, reason: str) -> Sequence[tuple[int, int, float]]:
@@ -237,13 +258,7 @@ def held(connection: Connection, reason: str) -> Sequence[tuple[int, int, float]
 
 def missing_jobs(connection: Connection, repository_id: int) -> list[tuple[int, str]]:
     """Returns the pull request and the job of each start that waits for Jenkins to have that job."""
-    waiting = (
-        pull_jobs.c.hold != "",
-        pull_jobs.c.hold == "missing",
-        pull_jobs.c.repository_id == repository_id,
-    )
-    rows = connection.execute(select(pull_jobs.c.number, pull_jobs.c.job).where(*waiting))
-    return [(row.number, row.job) for row in rows]
+    return [(row.number, row.job) for row in connection.execute(_MISSING_JOBS, {"id": repository_id})]
 
 
 def starts_waiting_before(connection: Connection, since: float, asking: int) -> int:

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any
 
-from sqlalchemy import Connection, Row, and_, func, select, update
+from sqlalchemy import Connection, Row, and_, bindparam, func, select, update
 
 from bot.model.facts import BuildKey
 from bot.model.quarantine import MOST_AT_ONCE, WARNING_BEFORE, Inspection, Quarantine, identity
@@ -17,6 +17,10 @@ from bot.store.work import Key, TryLater
 
 _INSPECTION = Codec(Inspection)
 _FIELDS = [field.name for field in fields(Quarantine)]
+_ALL = (
+    select(quarantines).where(quarantines.c.repository_id == bindparam("id")).order_by(quarantines.c.identity)
+)
+_NOT_OVER = _ALL.where(quarantines.c.stage != "over")
 
 
 def key(repository_id: int) -> Key:
@@ -26,10 +30,7 @@ def key(repository_id: int) -> Key:
 
 def load(connection: Connection, repository_id: int, with_ended: bool = False) -> tuple[Quarantine, ...]:
     """Returns the repository's quarantines by name. One that has just ended can be among them."""
-    query = select(quarantines).where(quarantines.c.repository_id == repository_id)
-    if not with_ended:
-        query = query.where(quarantines.c.stage != "over")
-    return tuple(map(from_row, connection.execute(query.order_by(quarantines.c.identity))))
+    return tuple(map(from_row, connection.execute(_ALL if with_ended else _NOT_OVER, {"id": repository_id})))
 
 
 def from_row(row: Row[Any]) -> Quarantine:

@@ -9,7 +9,7 @@ from click.testing import CliRunner
 from bot.cli import options, waiting
 from bot.cli.main import cli
 from bot.store import notes
-from bot.store.database import Database
+from tests.databases import QuickDatabase
 
 
 class Admin:
@@ -40,6 +40,6 @@ class Admin:
 
 @pytest.fixture
 def admin(world, monkeypatch):
-    monkeypatch.setattr(options, "Database", partial(Database, clock=world.clock))
+    monkeypatch.setattr(options, "Database", partial(QuickDatabase, clock=world.clock))
     monkeypatch.setattr(waiting, "time", SimpleNamespace(monotonic=world.clock, sleep=world.wait))
     return Admin(world)

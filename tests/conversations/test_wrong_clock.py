@@ -9,6 +9,7 @@ from bot.service.dispatcher import LANES
 from bot.service.runtime.clock_check import correct_clock
 from bot.store import times, work
 from bot.store.database import Database
+from tests.databases import QuickDatabase
 from tests.world import HOUR, MINUTE
 
 YEAR = 365 * 24 * HOUR
@@ -26,7 +27,7 @@ class OwnClock:
             correct_clock(bot)
             install(bot)
 
-        monkeypatch.setattr("tests.world.Database", lambda url, *_: Database(url, self, steady=world.clock))
+        monkeypatch.setattr("tests.world.QuickDatabase", lambda url, _: QuickDatabase(url, self, world.clock))
         monkeypatch.setattr(worker, "install", check_and_install)
         monkeypatch.setattr(world, "settle", self.settle)
 

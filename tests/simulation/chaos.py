@@ -11,8 +11,8 @@ from requests.adapters import HTTPAdapter
 
 from bot.jenkins import shared
 from bot.service import worker
-from bot.store import pulls, work
-from tests.simulation import direct
+from bot.store import pulls
+from tests import shortcut
 from tests.world import Crash, World
 
 MOST_TASKS_AT_ONE_TIME = 500
@@ -91,9 +91,6 @@ class ChaoticWorld(World):
     def tell(self, text):
         self.lines.append((self.github.timeline.now(), "  " * len(self.tasks) + text))
 
-    def writes(self):
-        return sum(each.method != "GET" for each in (*self.github.requests, *self.jenkins.requests))
-
     def note_trouble(self, seconds=0):
         self.troubled_until = max(self.troubled_until, self.clock.now + seconds)
 
@@ -134,7 +131,7 @@ class ChaoticWorld(World):
         self._step(f"before a {kind}")
         response = None
         try:
-            response = direct.send((self.github, self.jenkins), request)
+            response = shortcut.exchange((self.github, self.jenkins), request)
         finally:
             if response is None or response.status_code in (403, 429) or response.status_code >= 500:
                 self.note_trouble()
@@ -233,9 +230,7 @@ class ChaoticWorld(World):
         end = self.clock.now + seconds
         self.settle()
         while self.clock.now < end:
-            with self.database.read() as connection:
-                due = [*work.ready_times(connection).values(), self.github.timeline.next_event(), end]
-            until = max(self.clock.now, min(due + [at for at, _ in self.in_transit]))
+            until = max(self.clock.now, min([self.next_due(end), *(at for at, _ in self.in_transit)]))
             self.at_rest(until)
             self.rested_at, self.clock.now = self.clock.now, until
             self.settle()
