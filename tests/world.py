@@ -160,10 +160,11 @@ class World:
         stride = 0
         while self.clock.now < end:
             self.clock.now = max(min(self.clock.now + stride, end), self.next_due(end))
-            writes = self.writes()
+            before = self._eventful_requests()
             self.settle()
             if self.hurried:
-                stride = self._stride(self.clock.now - start, seconds, is_idle=self.writes() == writes)
+                is_idle = self._eventful_requests() == before
+                stride = self._stride(self.clock.now - start, seconds, is_idle)
 
     def _stride(self, waited, seconds, is_idle):
         """Returns the least that the clock moves next, in a hurried wait of so many seconds."""
@@ -181,6 +182,11 @@ class World:
     def writes(self):
         """Counts the requests that would change something on GitHub or Jenkins."""
         return sum(each.method != "GET" for each in (*self.github.requests, *self.jenkins.requests))
+
+    def _eventful_requests(self):
+        """Counts the requests to GitHub and Jenkins that were writes, or met trouble."""
+        requests = (*self.github.requests, *self.jenkins.requests)
+        return sum(each.method != "GET" or each.status not in (200, 304, 404) for each in requests)
 
     @contextmanager
     def crashing(self, module, name):

@@ -6,6 +6,7 @@ from functools import cache
 from typing import Any
 
 from sqlalchemy import (
+    BindParameter,
     ColumnElement,
     Connection,
     Executable,
@@ -36,7 +37,7 @@ IS_FOLLOWED = pulls.c.is_open | pulls.c.in_queue  # an open pull request, or a g
 
 # The queries of every sweep. Building one costs more than running it.
 _IN_REPOSITORY = pulls.c.repository_id == bindparam("id")
-_NUMBERS = bindparam("numbers", expanding=True)
+_NUMBERS: BindParameter[list[int]] = bindparam("numbers", expanding=True)
 _LISTED = select(*pulls.c["number", *_SNAPSHOT, "reviews_at"]).where(
     _IN_REPOSITORY, pulls.c.number.in_(_NUMBERS)
 )

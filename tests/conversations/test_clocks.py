@@ -89,7 +89,7 @@ def step_the_bots_clock(world, seconds, monkeypatch):
     """GitHub's and Jenkins' clocks go on as before."""
     world.database.clock._source = lambda: world.clock.now + seconds
     real = type(world.database)
-    monkeypatch.setattr("tests.world.Database", lambda url, clock: real(url, lambda: clock() + seconds))
+    monkeypatch.setattr("tests.world.QuickDatabase", lambda url, clock: real(url, lambda: clock() + seconds))
 
 
 def live_through(world, seconds):

@@ -78,6 +78,7 @@ def test_an_outage_is_pending_and_never_fine(world):
 
 
 def test_an_upstream_that_never_answers_becomes_an_error_that_can_be_accepted(world, monkeypatch):
+    world.hurried = False
     asked = []
 
     def unreachable(self, url, commits):

@@ -93,6 +93,7 @@ def test_an_archived_repository_is_one_alert_and_is_put_right_afterwards(world):
 
 @pytest.mark.parametrize(("lag", "told"), [(20, 0), (20 * MINUTE, 1)])
 def test_a_status_waits_for_github_to_find_a_forks_commit(world, lag, told):
+    world.hurried = False
     pull = world.start().open_pull()
     world.repo.unknown_until[world.github.push(pull)] = world.clock.now + lag
     world.wait(3 * lag)

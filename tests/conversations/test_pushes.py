@@ -117,6 +117,7 @@ def test_a_push_under_the_umbrella(world, under_umbrella):
 
 
 def test_two_umbrellas_on_one_head_do_not_take_turns_to_restart_its_job(world, under_umbrella):
+    world.hurried = False
     pull = under_umbrella
     first = world.build(pull, "lint")
     world.jenkins.start_build(world.path(pull, "all"))

@@ -36,6 +36,7 @@ def test_a_flaky_test_from_its_command_to_the_ranking(world, pull):
 
 
 def test_stalls_are_shown_and_counted(world, pull):
+    world.hurried = False
     world.say(pull, "run ci [unit, gpu]")
     world.wait(10)
     world.jenkins.hang(world.build(pull, "unit"))

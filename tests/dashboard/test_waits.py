@@ -102,7 +102,7 @@ def test_a_lost_build_is_listed_until_jenkins_shows_it_again(world):
     world.wait(2 * MINUTE)
     lost = world.build(pull, "gpu")
     world.jenkins.vanish(lost)
-    world.wait(3 * MINUTE)
+    world.wait(6 * INTERVAL)  # two to be sure of it, and up to three more until the re-run
     assert "#1 gpu lost Lost after" in words(world.client.get("/builds?cause=lost"))
     assert "gpu 0% pass 0 passed · 1 failed" in words(world.client.get("/jobs"))
     lost.result = "SUCCESS"

@@ -121,6 +121,9 @@ def test_a_killed_build_can_keep_its_executor(jenkins, project, web):
     project.script.kill_leaks_executor = True
     jenkins.abort(jenkins.start_build(JOB), how="kill")
     ours = ask_as_recorded(web, "/computer/api/json", "computers").json()
-    assert list(shapes.busy_executors(ours)) == [("agent-1", JOB, 1)]
+    assert list(shapes.busy_executors(ours)) == [shapes.BusyExecutor("agent-1", JOB, 1)]
     real = shapes.busy_executors(recorded("computers")["json"])
-    assert list(real) == [("agent-a", "plain/rec", 1), ("agent-b", "mxnet-validation/sanity/PR-44", 1)]
+    assert list(real) == [
+        shapes.BusyExecutor("agent-a", "plain/rec", 1),
+        shapes.BusyExecutor("agent-b", "mxnet-validation/sanity/PR-44", 1),
+    ]

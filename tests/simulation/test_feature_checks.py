@@ -131,8 +131,9 @@ def freeze_groups_too(repository, branch, for_merge_group=merge_groups.for_merge
     return for_merge_group(repository, branch).model_copy(update={"freeze_on_broken_base": True})
 
 
-def only_when_it_begins(connection, *where, at_stake=freezes.pulls_at_stake):
-    return at_stake(connection, *where) if freezes.broken_base(connection, *where).failures else []
+def only_when_it_begins(connection, repository_id, branch, at_stake=freezes.pulls_at_stake):
+    where = (connection, repository_id, branch)
+    return at_stake(*where) if freezes.broken_base(*where).failures else []
 
 
 def wake_late(connection, key, at, *priority, wake=work.wake):

@@ -1,6 +1,6 @@
 """Records a database with work in flight, for the current schema: python -m tests.store.snapshot
 
-Run it once for each new migration, and never replace an older snapshot.
+Run it for each new migration. The snapshot of a released version is kept, and never replaced.
 """
 
 import json
