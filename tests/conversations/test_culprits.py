@@ -183,6 +183,18 @@ def test_a_quarantined_test_is_taken_for_flaky_and_its_scattered_failures_do_not
     assert ranges(green) == {"a": None, "b": [1]}
 
 
+def test_a_breakage_is_confirmed_as_soon_as_its_tests_quarantine_ends(green, alerts):
+    (project,) = green.bot.projects()
+    decision = {"actor": "operator", "reason": "flaky", "length": HOUR}
+    quarantining.begin(green.database, project.config, project.id, ["tests/test_net.py::test_a"], **decision)
+    land(green)
+    for _ in range(2):
+        on_master(green, BROKEN)
+    assert ranges(green) == {"a": None}
+    green.wait(HOUR)
+    assert ranges(green) == {"a": [1]} and "#1" in alerts.texts[-1]
+
+
 def test_failures_on_one_of_several_agents_confirm_nothing(green):
     ran(green, failed_tests("test_own"), "cy", agent="agent-2")
     land(green)

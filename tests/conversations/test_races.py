@@ -1,6 +1,8 @@
 """One task runs in the middle of another, as it can on a server's threads and replicas."""
 
-from contextlib import ExitStack, contextmanager
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, contextmanager, suppress
+from threading import Barrier, BrokenBarrierError
 from unittest import mock
 
 import pytest
@@ -9,8 +11,8 @@ from bot.jenkins import logs
 from bot.sandbox.jenkins import Agent, Step
 from bot.service import worker
 from bot.service.loop import publish, reconcile
-from bot.service.tasks.blame import bad_agents
-from bot.store import work
+from bot.service.tasks.blame import bad_agents, judging
+from bot.store import pulls, work
 from tests.conversations import quarantining
 from tests.conversations.blame import (
     GPU,
@@ -20,6 +22,7 @@ from tests.conversations.blame import (
     open_failures,
     open_incidents,
     ran,
+    said,
     started,
 )
 from tests.world import MINUTE
@@ -33,8 +36,8 @@ def meanwhile(module, name, happening):
     original = getattr(module, name)
     waiting = [happening]
 
-    def interrupted(*arguments):
-        result = original(*arguments)
+    def interrupted(*arguments, **options):
+        result = original(*arguments, **options)
         if waiting:
             waiting.pop()()
         return result
@@ -72,6 +75,41 @@ def test_a_pull_request_learns_of_another_that_came_to_its_head_during_its_first
     with ExitStack() as later, meanwhile(reconcile, "conclude", open_a_downgrade):
         world.settle()
     assert world.status(harmless, "dependencies").state == "failure"
+
+
+@pytest.mark.both_databases
+def test_of_two_pull_requests_that_come_to_one_head_at_once_one_finds_the_other(world):
+    first = world.start(GPU).github.open_pull(world.repo)
+    world.github.push_branch(world.repo, "stable", sha=world.repo.git.branches["master"])
+    world.github.open_pull(world.repo, head=first.head, base="stable")
+    world.deliver_all()
+    with world.database.write() as connection:
+        leases = work.claim(connection, ["pull"], work.Priority.EVENT, 2, world.clock.now)
+    both_have_asked = Barrier(len(leases), timeout=1)
+    answers = []
+
+    def ask_together(*arguments, ask=pulls.with_head):
+        answers.append(ask(*arguments))
+        with suppress(BrokenBarrierError):
+            both_have_asked.wait()
+        return answers[-1]
+
+    with mock.patch.object(pulls, "with_head", ask_together), ThreadPoolExecutor() as threads:
+        list(threads.map(lambda lease: worker.perform(world.bot, lease), leases))
+    assert len(leases) == 2 and sorted(map(len, answers[:2])) == [0, 1]
+
+
+def test_a_head_that_returns_while_its_failure_is_judged_again_shows_the_new_verdict(world):
+    on_master(world.start(GPU, dependencies={"enabled": False}))
+    world.github.push_branch(world.repo, "master")
+    master = world.jenkins.start_build("ci/gpu/master")
+    pull = ran(world, failed_tests("test_pool"))
+    first = pull.head
+    world.push(pull)
+    world.wait(2 * MINUTE)
+    with meanwhile(judging, "_judge", lambda: world.push(pull, sha=first)):
+        end(world, master, failed_tests("test_pool"))
+    assert "also fails on master" in said(world, pull)
 
 
 def test_an_older_list_of_masters_builds_does_not_undo_a_breakage(world):

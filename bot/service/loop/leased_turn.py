@@ -26,8 +26,7 @@ class LeasedTurn:
         self.lease = lease
         self.stored = stored
         self.turn = turn
-        known = turn.memory.pull
-        self._open_head = known.head if known and known.is_open else ""
+        self._open_head = _open_head(turn)
         self._was_judged = turn.memory.is_judged
         self._had_shared_statuses = turn.memory.has_shared_statuses
 
@@ -67,7 +66,9 @@ class LeasedTurn:
         turn = self.turn
         stored = self.stored
         with self.bot.database.write() as connection:
-            if turn.out.ended:  # a pass wakes tasks that in their turn wake pull requests
+            # A pass wakes tasks that in their turn wake pull requests. And of two pull requests that
+            # come to one head, the second must wait until it can see the first.
+            if turn.out.ended or self._open_head != _open_head(turn):
                 work.lock_several(connection)
             self._wake_siblings(connection, rows)
             work.renew_lease(connection, self.lease, self.bot.now())
@@ -94,7 +95,7 @@ class LeasedTurn:
         project = self.stored.project
         if pull is None:
             return
-        open_head = pull.head if pull.is_open else ""
+        open_head = _open_head(self.turn)
         heads = {self._open_head} - {open_head, ""}
         has_arrived = self._open_head != open_head
         if rows is not None:
@@ -124,3 +125,9 @@ class LeasedTurn:
         if any(event.kind == "stall" for event in events) and self.bot.is_mass_stall(connection):
             text = "many builds have stalled or vanished together, so automatic re-runs are paused"
             incidents.begin(connection, incidents.MASS_STALL, text, now)
+
+
+def _open_head(turn: Turn) -> str:
+    """Returns the pull request's head as the turn knows it, or "" if it is not known to be open."""
+    pull = turn.memory.pull
+    return pull.head if pull and pull.is_open else ""

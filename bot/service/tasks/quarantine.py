@@ -22,7 +22,7 @@ from bot.model.withholding import without_parameters
 from bot.service.runtime.context import Bot
 from bot.settings.jobpaths import branch_path, job_path
 from bot.settings.schema import Job
-from bot.store import builds, incidents, pulls, quarantines, turns, work
+from bot.store import breakages, builds, incidents, pulls, quarantines, turns, work
 from bot.store.repositories import Project
 from bot.store.subjects import JobBuild
 from bot.store.work import Key, Lease, Priority
@@ -121,7 +121,7 @@ def _own_name(test: str) -> str:
 
 
 def follow_quarantines(bot: Bot, lease: Lease) -> float | None:
-    """Wakes the pull requests that a changed or ended quarantine concerns, and warns of each end."""
+    """Wakes the pull requests and branches that a changed or ended quarantine concerns, and warns of ends."""
     if (project := bot.project(lease.key.repository_id)) is None:
         return None
     now = bot.now()
@@ -129,12 +129,15 @@ def follow_quarantines(bot: Bot, lease: Lease) -> float | None:
         rows = [(row, quarantines.from_row(row)) for row in quarantines.followed(connection, project.id)]
         changed = [each for row, each in rows if row.stage == "new" or each.ends_at <= now]
         numbers = _pulls_concerned(connection, project.id, changed) if changed else []
+        branches = breakages.branches(connection, [project.id]) if changed else []
     with bot.database.write() as connection:
         # In the order in which a turn locks these rows.
         work.lock_several(connection)
         work.wake_all(
             connection, [Key("pull", project.id, number) for number in numbers], now, Priority.EVENT
         )
+        for _, branch in branches:  # a quarantined test takes more failures to confirm a breakage
+            breakages.ask_to_follow(connection, project.id, branch, now)
         quarantines.lock_all(connection)
         for row, each in rows:
             stage = quarantines.stage_at(each, now)

@@ -56,8 +56,9 @@ def judge_again(bot: Bot, lease: Lease) -> float | None:
         work.renew_lease(connection, lease, now)
         for row, diagnosis in changed:
             builds.store_diagnosis(connection, row.id, diagnosis)
-        for number in sorted({row.number for row, _ in changed if row.is_current}):
-            work.wake(connection, Key("pull", project.id, number), now)
+            # The failure of a former head matters only if that head has returned since it was read.
+            wake = work.wake if row.is_current else work.remind
+            wake(connection, Key("pull", project.id, row.number), now)
         fresh = [(row, diagnosis) for row, diagnosis in judged if row.seen_at > now - WINDOW]
         return now + CHECK_EVERY if _follow_outbreaks(connection, project, fresh, now) else None
 
