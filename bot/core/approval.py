@@ -22,6 +22,7 @@ class Approval(Enum):
 
 
 def is_turned_on(repository: Repository) -> bool:
+    """Whether the repository requires approval of CI for any authors."""
     return repository.approval != "nobody"
 
 

@@ -142,6 +142,7 @@ def left_alone(job: Job, phase: str, url: str) -> str:
 
 
 def not_started(job: Job, problem: str) -> str:
+    """Says that the bot could not start the job, and why."""
     return f"I could not start {code(job.name)}: {code(problem)}. An operator may have to look at it."
 
 
@@ -151,10 +152,12 @@ def put_off(job: Job, problem: str) -> str:
 
 
 def not_stopped(job: Job, problem: str) -> str:
+    """Says that the bot could not stop the job, and why."""
     return f"I could not stop {code(job.name)}: {code(problem)}. An operator has to look at it."
 
 
 def job_missing(job: Job, number: int) -> str:
+    """Says that Jenkins has no job for this pull request at the expected path."""
     return f"Jenkins has no job {job_path(job, number)}"
 
 
@@ -174,7 +177,10 @@ def stopped(intent: StopIntent) -> str:
 
 
 def origin(attempt: Attempt) -> str:
-    """Words why the bot started an attempt unasked, to follow "Running" or "Queued"."""
+    """Words why the bot started an attempt unasked, to follow "Running" or "Queued".
+
+    Returns "" unless it is a confirmation, a re-run or the start of a job that never started.
+    """
     if attempt.origin == "confirm":
         return f" again to confirm a suspected {attempt.trigger.retry_of}"
     if attempt.origin == "retry":
@@ -200,6 +206,9 @@ def listing(names: Sequence[str]) -> str:
 
 
 def job_list(jobs: Sequence[Job], base: str = "") -> str:
-    """Words the list of jobs. With the base branch's name it stays true when the base changes."""
+    """Lists the jobs in a sentence, or returns "" if there are none.
+
+    With `base` the sentence names that branch, and so stays true when the base changes.
+    """
     title = f"Jobs for {branch(base)}" if base else "Jobs"
     return f"{title}: {', '.join(code(job.name) for job in jobs)}." if jobs else ""

@@ -88,7 +88,7 @@ def with_links(turn: Situation, reply: Reply) -> str:
 
 
 def _detail(concern: Concern) -> str:
-    """Words the first failed test, the reason or the finding, to follow a failure's cause."""
+    """Words the first failed test, the reason or the finding, if any is known, to follow a cause."""
     if concern.state is None or concern.step == Step.ASK_OPERATOR:
         return f" ({code(concern.status.description)})"
     diagnosis = concern.state.diagnosis

@@ -115,6 +115,7 @@ class Turn(Situation):
         self.add_to_reply(ReplyPart(requester, text))
 
     def add_to_reply(self, part: ReplyPart) -> None:
+        """Remembers a part for a reply that is yet to be posted, unless it is there already."""
         if part not in self.memory.reply_parts:
             self.memory.reply_parts.append(part)
 

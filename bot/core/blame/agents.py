@@ -118,7 +118,10 @@ def _weigh(agent: str, streak: Sequence[PlacedBuild], runs: Sequence[PlacedBuild
 
 
 def passes_since(runs: Sequence[PlacedBuild], jobs: Collection[str], failed_at: float) -> list[PlacedBuild]:
-    """Returns the passes that can show an agent to be well: of the jobs it failed, and begun later."""
+    """Returns the passes of these jobs that began at `failed_at` or later, in the reverse order of `runs`.
+
+    Only those can show that an agent which failed the jobs is well again.
+    """
     return [run for run in reversed(runs) if run.passed and run.job in jobs and run.started_at >= failed_at]
 
 

@@ -17,7 +17,8 @@ def since_last_green(history: History) -> list[BaseBuild]:
 def to_explain(history: History, merged: Sequence[tuple[str, float]]) -> list[BaseBuild]:
     """Returns the red builds of the base whose logs must be read to judge the failed pull requests.
 
-    `merged` has the commit that each of those merged, and when its build began.
+    The newest comes first. `merged` has the commit that each of those pull requests merged, and when its
+    build began.
     """
     ended = [build for build in history if build.passed or build.failed]
     wanted = set(ended[-1:])

@@ -27,7 +27,9 @@ class BystanderRule:
         """Whether the pull request that passed in this build is neither a repair nor a revert.
 
         Those change a file that the failure names, or one that the suspected commits changed. The commits
-        after the good one, up to `suspected_up_to`, are suspected.
+        after the good one, up to `suspected_up_to`, are suspected. The second test is waived if another pull
+        request in `other_passes` passes the first and shares no file with this one, since not both can be the
+        repair. Unknown files mean no.
         """
         own_paths = self._paths_unless_named(build)
         if own_paths is None:

@@ -95,6 +95,7 @@ def is_same_code(one: RecordedBuild, other: RecordedBuild) -> bool:
 
 
 def _code(build: RecordedBuild) -> tuple[object, ...]:
+    """Returns what identifies the code that a build tested: its pull request, head, base and base commit."""
     return build.number, build.head, build.base, build.base_commit
 
 

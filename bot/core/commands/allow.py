@@ -33,7 +33,10 @@ def allow_command(check: Check[Any], words: AllowWords) -> CommandSpec:
 
 
 def _is_computed(check: Check[Any], call: Call) -> bool:
-    """Whether no result is on its way. The request waits for a comparison, but not for builds."""
+    """Whether the check has its result, or has not been asked for one.
+
+    The request waits for a comparison, but not for builds.
+    """
     record = check.record(call.turn)
     return record is None or not record.subject or record.result is not None
 
@@ -69,6 +72,7 @@ def _allow(check: Check[Any], words: AllowWords, call: Call) -> Outcome:
 
 
 def _shown_section(check: Check[Any], memory: Memory) -> ShownSection:
+    """Returns what the check's standing comment has shown of it, which is empty if there is none."""
     comment = memory.standing_comments.get(check.comment_name)
     return comment.sections.get(check.name, ShownSection()) if comment else ShownSection()
 

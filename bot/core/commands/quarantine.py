@@ -77,6 +77,7 @@ def _was_decided_since(call: Call, name: str) -> bool:
 
 
 def _typed(call: Call, command: str) -> str:
+    """Words a command as somebody would type it in a comment."""
     return messages.typed(call.turn.settings, command)
 
 

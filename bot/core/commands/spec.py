@@ -87,5 +87,6 @@ class Call:
 
 
 def requester_of(request: Request) -> Requester:
+    """Returns who made the request, whether they wrote it on GitHub, and in which comment."""
     comment_id = request.comment_id if request.source == "comment" else None
     return Requester(request.id, request.actor, request.source != "operator", comment_id)

@@ -170,7 +170,10 @@ def start_confirmation(turn: Situation, state: JobState) -> Start | None:
 
 
 def may_rerun(state: JobState) -> bool:
-    """Whether the bot may run the job again without being asked."""
+    """Whether the bot may run the job again without being asked.
+
+    It may if it manages the job, and no cancel, problem, override or missing approval rules that out.
+    """
     ruled_out = state.memory.cancellation or state.memory.problem or state.override or state.awaits_approval
     return state.is_managed and not ruled_out
 

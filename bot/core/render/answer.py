@@ -135,7 +135,10 @@ def _good_news(turn: Situation, results: Results) -> str:
 
 
 def _actions(turn: Situation, concerns: Sequence[Concern]) -> str:
-    """Words what to do about the concerns, with one clause for those that call for the same."""
+    """Words what to do about the concerns, with one clause for those that call for the same.
+
+    With more than `MOST_ACTIONS` clauses, the last one points to the details in place of the rest.
+    """
     by_wording: dict[str, list[Concern]] = {}
     for concern in concerns:
         is_in_doubt = concern.state and concern.needs_author and concern.whose == Whose.UNKNOWN

@@ -108,7 +108,7 @@ def about_findings(concern: Concern) -> str:
 
 
 def _log_link(explanation: Explanation, state: JobState) -> str:
-    """Words the link to the failed step's log, or else to the whole build's."""
+    """Words the link to the failed step's log, or else to the whole build's, or else returns ""."""
     if explanation.log_url and len(explanation.branches) < 2:
         return f"Read {link('the log of the failed step', explanation.log_url)}."
     if state.current and state.current.url:
@@ -164,7 +164,7 @@ def _tests(diagnosis: Diagnosis, base_name: str, quoted: str) -> str:
 
 
 def _seeds(explanation: Explanation) -> str:
-    """Words the random seeds that the log gives for repeating the failure."""
+    """Words the random seeds that the log gives for repeating the failure, if it gives any."""
     if not explanation.seeds:
         return ""
     noun = "Random seeds" if explanation.seeds[1:] else "Random seed"

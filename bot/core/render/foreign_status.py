@@ -52,6 +52,7 @@ def linked_attempt(turn: Situation, state: JobState, shown: Status) -> Attempt |
 
 
 def _link_of(turn: Situation, state: JobState, verdict: Verdict, shown: Status) -> _Link:
+    """Classifies what the shown status links to: which kind of build, the pipeline's page, or neither."""
     if attempt := linked_attempt(turn, state, shown):
         return _Link.REPORTED_BUILD if attempt is verdict.attempt else _Link.SUPERSEDED_BUILD
     path, number = build_in(shown.url) or (path_in(shown.url), 0)
@@ -75,5 +76,6 @@ def _may_stay_without_a_build(turn: Situation, link: _Link, shown: Status, agree
 
 
 def _links_a_later_build(shown: Status, attempt: Attempt | None) -> bool:
+    """Whether the status links to a build with a higher number than the attempt's."""
     _, number = build_in(shown.url) or ("", 0)
     return attempt is not None and attempt.number is not None and number > attempt.number

@@ -176,7 +176,7 @@ def _live(state: JobState, attempt: Attempt, url: str) -> Verdict:
 
 
 def _follow_up(state: JobState) -> str:
-    """Words whether the job will be re-run, for the end of a description."""
+    """Words whether the job will be re-run, to end a description. Returns "" if nothing calls for one."""
     if not retry_cause(state):
         return ""
     if state.retries_left <= 0:
@@ -221,7 +221,10 @@ def _why_undecided(turn: Situation, state: JobState) -> str:
 
 
 def _why_not_run(turn: Situation, state: JobState) -> str:
-    """Says that a job has not run, where silence could let another build's status pass for its own."""
+    """Says that a job has not run, where silence could let another build's status pass for its own.
+
+    Returns "" elsewhere.
+    """
     is_from_before_the_bot = state.counts_overall and not state.is_managed
     if is_from_before_the_bot and turn.wants_checks and siblings.on_other_bases(turn):
         pull = turn.pull

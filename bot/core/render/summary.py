@@ -75,7 +75,7 @@ def _unstarted(turn: Situation) -> list[JobState]:
 
 
 def _start_rule(turn: Situation) -> str:
-    """Words the rule that keeps jobs from starting by themselves. It stays true after they have started."""
+    """Words the rule, if any, that keeps jobs from starting by themselves. It stays true once they start."""
     if turn.repository.start == "comment":
         return f"CI runs only on request here: {messages.typed(turn.settings, 'run ci [all]')} starts it."
     if turn.pull.draft and not turn.repository.drafts:
@@ -84,7 +84,7 @@ def _start_rule(turn: Situation) -> str:
 
 
 def _approval_rule(turn: Situation) -> str:
-    """Words which jobs need approval, as a rule that stays true after they have got it."""
+    """Words which jobs need approval, if any do, as a rule that stays true after they have got it."""
     waiting = [state for state in _unstarted(turn) if state.awaits_approval]
     if not waiting:
         return ""
@@ -137,7 +137,7 @@ def _greens(turn: Situation, results: Results) -> list[str]:
 
 
 def _without_result(turn: Situation, results: Results) -> str:
-    """Names the jobs and checks that the comment does not report on, and what they wait for."""
+    """Names the jobs and checks that the comment does not report on, if any, and what they wait for."""
     reported = {state.job.name for state in _jobs_with_a_result(turn, results)}
     reported |= {concern.name for concern in results.concerns if concern.state}
     names = [
@@ -160,14 +160,14 @@ def _without_result(turn: Situation, results: Results) -> str:
 
 
 def _past(turn: Situation, results: Results) -> str:
-    """Lists the stalls, late starts and re-runs on the head commit."""
+    """Lists the stalls, late starts and re-runs on the head commit, or returns "" if there were none."""
     waiting_for = {name: verdict.waiting_for for name, verdict in results.verdicts.items()}
     events = "\n".join(f"- {event}" for event in past_events(turn, waiting_for))
     return f"Along the way:\n\n{events}" if events else ""
 
 
 def _what_is_gone(turn: Situation, results: Results, earlier: ShownTable | None) -> str:
-    """Says why results that the comment showed are gone from it."""
+    """Says why results that the comment showed are gone from it, or returns "" if none is."""
     if earlier is None or not earlier.results:
         return ""
     if earlier.head != turn.pull.head:

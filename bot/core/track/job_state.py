@@ -68,7 +68,10 @@ class JobState:
 
     @property
     def lets_others_start(self) -> bool:
-        """Whether the jobs that need this one may start."""
+        """Whether the jobs that need this one may start.
+
+        They may if it has passed, is skipped or overridden, or does not count for the overall status.
+        """
         return self.passed or bool(self.skipped or self.override) or not self.counts_overall
 
     @property
@@ -144,7 +147,10 @@ def derive(turn: Situation) -> dict[str, JobState]:
 
 
 def counts(attempt: Attempt, commit: str) -> bool:
-    """Whether the attempt can be the job's result on this commit."""
+    """Whether the attempt can be the job's result on this commit.
+
+    It must be of that commit, not void, and not stopped as a duplicate, as moved or as unapproved.
+    """
     return (
         attempt.commit == commit
         and not attempt.void
@@ -187,6 +193,7 @@ def needs_a_run(turn: Situation, state: JobState) -> bool:
 
 
 def umbrella_attempts(turn: Situation) -> list[Attempt]:
+    """Returns the umbrella's attempts, or none if the repository has no umbrella."""
     umbrella = turn.memory.jobs.get(UMBRELLA)
     return umbrella.attempts if umbrella and turn.repository.umbrella else []
 
@@ -197,7 +204,11 @@ def umbrella_is_live(turn: Situation) -> bool:
 
 
 def blocks_a_start(turn: Situation, attempt: Attempt) -> bool:
-    """Whether a new build beside this attempt could be a second live one for the head."""
+    """Whether a new build beside this attempt could be a second live one for the head.
+
+    That is so while it is live and its commit is the head or unconfirmed, unless the bot has given up
+    stopping it.
+    """
     return (
         attempt.live
         and not _abandoned(attempt)

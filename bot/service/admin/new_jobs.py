@@ -54,6 +54,7 @@ def _was_missed(project: Project, pull: PullReport, memory: Memory, job: Job) ->
 
 
 def _report(project: Project, pull: PullReport, job: Job) -> JobReport:
+    """Returns the report of a job that this pull request has missed, dated to when the job was added."""
     row = pull.jobs.get(job.name, JobRow())
     added_at = project.installation.jobs_since[job.name]
     return JobReport(

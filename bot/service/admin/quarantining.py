@@ -35,7 +35,10 @@ def begin(
     reason: str,
     length: float,
 ) -> list[Quarantine]:
-    """Quarantines these tests from now on, in place of any earlier quarantine of the same name."""
+    """Quarantines these tests from now on, in place of any earlier quarantine of the same name.
+
+    Logs and returns the new quarantines. Raises `Refused` if the repository would have too many.
+    """
     names = list({identity(test): test for test in tests}.values())
     with database.write() as connection:
         quarantines.lock_all(connection)
@@ -75,6 +78,7 @@ def end(
 
 
 def _log(connection: Connection, repository_id: int, texts: Sequence[str], actor: str, now: float) -> None:
+    """Adds these texts to the audit log, as events of the repository and of no pull request."""
     turns.add_events(
         connection, repository_id, 0, [Event("quarantine", text, actor=actor) for text in texts], now
     )

@@ -67,7 +67,10 @@ def reconcile(bot: Bot, lease: Lease) -> float | None:
 
 
 def _begin(bot: Bot, lease: Lease, stored: Stored) -> LeasedTurn:
-    """Returns a new turn on what is stored, before anything has been read from outside."""
+    """Returns a new turn on what is stored, before anything has been read from outside.
+
+    The turn's memory is brought in line with any edits of the job files.
+    """
     turn = Turn(
         settings=bot.settings,
         repository=stored.project.config,
@@ -114,7 +117,10 @@ def _recall_former_head(leased: LeasedTurn) -> None:
 
 
 def _carry_out(leased: LeasedTurn) -> float | None:
-    """Sends the turn's orders to Jenkins, and then its writes to GitHub. Returns when to look again."""
+    """Sends the turn's orders to Jenkins, concludes the turn, and sends its writes to GitHub.
+
+    Returns the time of the next look, or None if the pull request can rest.
+    """
     turn = leased.turn
     outlet = outlet_for(turn.repository)
     outlet.act(leased)

@@ -16,7 +16,10 @@ PRUNE_EVERY = 3600
 
 
 def monitor(bot: Bot, lease: Lease) -> float:
-    """Begins and ends the incidents that span pull requests, and prunes old rows, once an interval."""
+    """Begins and ends the incidents that span pull requests, and prunes old rows.
+
+    Returns when it is next due, which is an interval later.
+    """
     now = bot.now()
     with bot.database.write() as connection:
         if incidents.is_open(connection, incidents.MASS_STALL) and not bot.is_mass_stall(connection):

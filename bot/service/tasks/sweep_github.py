@@ -62,7 +62,11 @@ def sweep(bot: Bot, lease: Lease) -> float | None:
 
 
 def _round(bot: Bot, lease: Lease, project: Project) -> None:
-    """Finds the pushes, comments, reviews and merge groups since the last round, and wakes their work."""
+    """Finds the pushes, comments, reviews and merge groups since the last round, and wakes their work.
+
+    It also wakes each base branch's task and, every other round, the pull request that has gone unchecked the
+    longest. Its progress is kept in a note.
+    """
     note = f"sweep of {project.config.name}"
     with bot.database.read() as connection:
         saved = notes.read(connection, note)
@@ -125,7 +129,10 @@ def _identify(bot: Bot, project: Project, announce: bool) -> Project:
 
 
 def _survey(bot: Bot, project: Project, progress: Progress, note: str) -> list[PullRequest]:
-    """Records the pull requests and comments from before the bot, so that nothing is started for them."""
+    """Records the pull requests and comments from before the bot, so that nothing is started for them.
+
+    Returns all open pull requests.
+    """
     github = bot.repository(project)
     since = project.installation.since
     comments, _ = github.comments_since(int(since) - 1, bot.settings.bot_names)
@@ -206,7 +213,10 @@ def _follow_reviews(bot: Bot, project: Project, found: Sequence[PullRequest]) ->
 
 
 def _read_reviews(bot: Bot, project: Project, pull: PullRequest, read_up_to: float) -> None:
-    """Stores the commands in a pull request's unread reviews, and how far they have been read."""
+    """Stores the commands in a pull request's unread reviews, and how far they have been read.
+
+    It also wakes the pull request if it has reviews and state labels are on.
+    """
     # GitHub counts whole seconds, and the present one may bring another review.
     settled = (pull.seen_at or bot.now()) - 2
     try:

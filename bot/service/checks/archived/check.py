@@ -154,6 +154,7 @@ class ArchiveCheck(ComputedCheck[Outcome]):
         return [state for name, state in states.items() if name in needed or getattr(state.job, self.name)]
 
     def _unaccepted(self, turn: Situation, result: Outcome) -> list[Item]:
+        """Returns the result's items that no acceptance covers."""
         acceptances = self.acceptances(turn)
         return [item for item in result.items if not item.is_covered(acceptances)]
 

@@ -53,6 +53,7 @@ class Outcome:
 
     @property
     def has_verdict(self) -> bool:
+        """Whether the comparison is done, so that it neither awaits a build nor is delayed."""
         return not (self.awaited or self.delay)
 
 

@@ -33,4 +33,5 @@ def follow_rename(bot: Bot, project: Project, branch: str) -> None:
 
 
 def _note(repository_id: int) -> str:
+    """Returns the key of the note with the names that the default branch has had."""
     return f"names of the default branch of {repository_id}"

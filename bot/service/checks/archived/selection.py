@@ -81,4 +81,5 @@ def builds_of(state: JobState, rules: str) -> JobBuilds:
 
 
 def _is_complete(attempt: Attempt) -> bool:
+    """Whether the attempt has finished on a confirmed commit, with one of the results in `COMPLETE`."""
     return attempt.phase == "finished" and attempt.confirmed and attempt.result in COMPLETE

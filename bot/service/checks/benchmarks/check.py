@@ -62,6 +62,7 @@ class _BenchmarksComparing(Comparing):
         return reading_rules(job.benchmarks)
 
     def compare(self) -> None:
+        """Judges each job's runs against the base, and adds the summaries and tables, the gravest first."""
         reports = {}
         for part in self.selection.jobs:
             job = self.jobs[part.job]

@@ -202,6 +202,7 @@ class _OutputsComparing(Comparing):
 
 
 def _limits(job: Job) -> Limits:
+    """Returns the job's limits and what it ignores, or the defaults if it has no `outputs`."""
     return Limits(job.outputs.limits, job.outputs.ignore) if job.outputs else Limits()
 
 

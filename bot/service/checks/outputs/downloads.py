@@ -80,6 +80,7 @@ class Downloads:
             path.unlink()
 
     def _download(self, build: ArchivedBuild, globs: Sequence[str], each_glob: bool) -> Files:
+        """Fetches a build's outputs, and keeps track of whether they are missing."""
         with files.tracking_absence(self._bot, build):
             return self._fetch(build, globs, each_glob)
 
@@ -98,11 +99,13 @@ class Downloads:
         return found
 
     def _unpack(self, data: bytes) -> Files:
+        """Writes the files of an archive from the database to disk, and returns their paths by name."""
         with zipfile.ZipFile(io.BytesIO(data)) as packed:
             names = json.loads(packed.read(_NAMES))
             return {name: self._write([packed.read(str(at))]) for at, name in enumerate(names)}
 
     def _write(self, chunks: Iterable[bytes]) -> Path:
+        """Writes the chunks to a new file, and returns its path."""
         path = next(self._paths)
         with path.open("wb") as file:
             file.writelines(chunks)

@@ -52,7 +52,8 @@ def watched_on(connection: Connection, project: Project, branch: str) -> dict[st
 def watch_base(bot: Bot, lease: Lease) -> float | None:
     """Records and explains one job's builds of a base branch, and has its failures followed.
 
-    The sweep of Jenkins wakes it when the newest build changes, so only older ones have to be polled.
+    Returns when it is next due, or None unless builds are left to read or an older one still runs. The sweep
+    of Jenkins wakes it when the newest build changes, so only older ones have to be polled.
     """
     branch, name = BaseJob.from_subject(lease.key.subject)
     if (project := bot.project(lease.key.repository_id)) is None:
@@ -91,6 +92,7 @@ def read_builds(
 ) -> History:
     """Stores a branch's builds, explains the red ones that are needed, and returns the history.
 
+    If the builds have news, it has flakes learned, failures judged and archive checks computed again.
     `merged` has the base commit and the start of each failed build that is to be compared with them.
     """
     job_branch = JobBranch(lease.key.repository_id, job.pipeline, branch)

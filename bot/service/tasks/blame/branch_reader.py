@@ -67,6 +67,7 @@ class BranchReader:
         return None if paths is None else frozenset(paths)
 
     def _compare(self, old: str, new: str) -> tuple[str, ...] | None:
+        """Asks GitHub which paths differ between two commits. Returns None if it gives no list."""
         with self._asking():
             if (files := RangeSource(self._repository, old, new).listed_files()) is not None:
                 return tuple(path for file in files for path in file.paths)

@@ -44,7 +44,11 @@ Histories = dict[str, list[BaseBuild]]  # each job's builds of the branch
 
 
 def follow_breakages(bot: Bot, lease: Lease) -> float | None:
-    """Works out a base branch's failures from the history, stores them, and tells what is new."""
+    """Works out a base branch's failures from the history, stores them, and tells what is new.
+
+    It wakes the pull requests that they concern. Returns when to try again after a failed read of GitHub, or
+    when to forget a branch without builds, or else None.
+    """
     branch = lease.key.subject
     if (project := bot.project(lease.key.repository_id)) is None:
         return None
