@@ -121,7 +121,10 @@ def _own_name(test: str) -> str:
 
 
 def follow_quarantines(bot: Bot, lease: Lease) -> float | None:
-    """Wakes the pull requests and branches that a changed or ended quarantine concerns, and warns of ends."""
+    """Wakes the pull requests and branches that a changed or ended quarantine concerns, and warns of ends.
+
+    Returns the time of the next warning or end, or None if no quarantine is in force.
+    """
     if (project := bot.project(lease.key.repository_id)) is None:
         return None
     now = bot.now()

@@ -35,7 +35,10 @@ _IS_DIAGNOSED = schema.builds.c.diagnosis != ""
 
 
 def judge_again(bot: Bot, lease: Lease) -> float | None:
-    """Judges failures again, stores and wakes those that changed, and keeps outbreaks' incidents."""
+    """Judges failures again, stores and wakes those that changed, and keeps outbreaks' incidents.
+
+    Returns when to look again while an outbreak lasts, or else None.
+    """
     if (project := bot.project(lease.key.repository_id)) is None:
         return None
     now = bot.now()
