@@ -8,7 +8,7 @@ BAD_FILE = "src/kernel.txt"
 FILES = {"benchmarks": ["bench/*.json"], "outputs": ["out/*.npy"]}
 ALLOW = {"benchmarks": "allow slowdown", "outputs": "allow drift"}
 BASE_BUILDS = {"benchmarks": 10, "outputs": 1}  # that a verdict takes
-BUILT_BASE = "master"  # no other branch has builds, so no other has a right verdict
+BUILT_BASE = "master"  # no other branch has a past, so no other has a right verdict
 
 
 def is_bad(commit):
@@ -24,8 +24,11 @@ def artifacts(check, bad=False, wobble=0):
 
 def build_base(world, check, seconds=0):
     """Starts a build of the base's tip, which passes after so many seconds."""
-    jenkins = world.jenkins
-    build = jenkins.start_build(f"ci/lint/{BUILT_BASE}")
+    pass_base(world.jenkins, world.jenkins.start_build(f"ci/lint/{BUILT_BASE}"), check, seconds)
+
+
+def pass_base(jenkins, build, check, seconds):
+    """Has a build of a base branch pass with good numbers, after so many seconds."""
     files = artifacts(check, wobble=build.number % 5)
     if seconds:
         jenkins.during(build, seconds, lambda: jenkins.finish(build, artifacts=files))

@@ -25,7 +25,7 @@ class GreenWatch:
         """Yields the greens that will have stood too long by `until`, before which nothing happens."""
         world, now = self.world, self.world.clock.now
         if self.truth.setup.shadow:
-            world.troubled_until = until
+            world.note_trouble(until - now)
         earlier, self.wrong = self.wrong, {}
         for pull, context in promises.wrong_greens(self.truth):
             key = (pull.head, context)

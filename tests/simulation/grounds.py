@@ -156,10 +156,17 @@ def is_surely_stale(truth, pull, job):
         return False
     tip, old_before = truth.pasts[pull].views[-1].tip.sha, truth.world.clock.now - STALE_AFTER - IN_ONE_MOMENT
     return truth.results(pull, job, pull.head) == {"success"} and all(
-        each.ended_at < old_before and each.build.target not in (None, tip)
+        _green_since(truth, each) < old_before and each.build.target not in (None, tip)
         for each in truth.of(pull, job)
         if each.commit == pull.head and each.state == "success"
     )
+
+
+def _green_since(truth, attempt):
+    """Returns when a pass was first shown, which trouble can put off, or else when it ended."""
+    greens = (each for each in truth.world.repo.statuses.get(attempt.commit, ()) if each.state == "success")
+    times = (each.created_at for each in greens if truth.linked(each.target_url) is attempt)
+    return min(times, default=attempt.ended_at)
 
 
 def _stood_until(truth, pull, view, said):

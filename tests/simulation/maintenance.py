@@ -65,6 +65,14 @@ class Maintenance:
             archived.build_base(self.world, self.truth.setup.numbers, self.random.choice([1, 15, 60]))
             self.tell("the base is built")
 
+    def end_base_builds(self):
+        """Passes the builds that pushes to the bases have started, since the numbers' check waits for them."""
+        if self.truth.setup.numbers and self.world.clock.now >= self.jenkins.starting_until:
+            for branch in ("master", "stable"):
+                builds = self.jenkins.builds(f"ci/lint/{branch}", live=True)
+                for build in (each for each in builds if each.in_progress):
+                    archived.pass_base(self.jenkins, build, self.truth.setup.numbers, 0)
+
     def break_or_repair(self):
         """Pushes a compile error to master, or its repair, and has Jenkins build it."""
         world, truth, known = self.world, self.truth, self.truth.breakage

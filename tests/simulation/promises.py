@@ -301,6 +301,8 @@ def _excused(truth, statuses):
             must.add(context)
         if description.startswith(LOST) or (attempt and attempt.is_innocent):
             may.add(context)
+    if truth.setup.numbers and context_of(truth.setup.jobs[0]) in must | may:
+        may.add(truth.setup.numbers)  # it lacks the files of a build that broke off
     return must, may
 
 

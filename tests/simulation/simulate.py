@@ -70,6 +70,7 @@ class Simulation:
             if not self.setup.is_plain(job):
                 self.world.jenkins.index(self.truth.setup.pipeline(job))
         for _ in range(self.patience // GLANCE):
+            self.story.maintenance.end_base_builds()
             self.world.wait(GLANCE)
             found = promises.findings(self.truth)
             if self.findings or not (found or self._is_recovering()):
@@ -85,6 +86,7 @@ class Simulation:
         for _ in range(self.patience // INTERVAL):
             for attempt in self.story.running():
                 self.story.finish(attempt, "SUCCESS")
+            self.story.maintenance.end_base_builds()
             self.story.queue.merge()
             world.wait(INTERVAL)
             earlier, writes = writes, world.writes()
