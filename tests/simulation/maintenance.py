@@ -66,7 +66,7 @@ class Maintenance:
             self.tell("the base is built")
 
     def end_base_builds(self):
-        """Passes the builds that pushes to the bases have started, since the numbers' check waits for them."""
+        """Passes the builds that pushes to the bases started, since the numbers' check waits for them."""
         if self.truth.setup.numbers and self.world.clock.now >= self.jenkins.starting_until:
             for branch in ("master", "stable"):
                 builds = self.jenkins.builds(f"ci/lint/{branch}", live=True)
