@@ -79,6 +79,25 @@ def test_nobody_is_named_until_a_second_build_confirms_the_failure(green, alerts
     assert len(alerts.texts) == 1 and told(green, culprit) == [comment]
 
 
+def test_a_crash_after_the_culprits_comment_does_not_double_it(green):
+    culprit = land(green)
+    with green.crashing(writes.PostReply, "record"):
+        on_master(green, UNCOMPILED)
+    assert len(told(green, culprit)) == 1
+    green.wait(5 * MINUTE)
+    assert len(told(green, culprit)) == 1
+
+
+@pytest.mark.parametrize("after_effect", [False, True])
+def test_a_culprits_comment_without_an_answer_is_posted_once(green, after_effect):
+    culprit = land(green)
+    green.github.fail("POST", "/comments$", after_effect=after_effect)
+    on_master(green, UNCOMPILED)
+    green.wait(5 * MINUTE)
+    assert any(each.status == 502 for each in green.github.requests)
+    assert len(told(green, culprit)) == 1
+
+
 def test_a_build_that_fails_while_the_branch_is_being_read_confirms_the_failure(world, alerts, monkeypatch):
     on_master(world.start(GPU, script=Script(callbacks="notification"), alerts={"webhook_url": alerts.url}))
     land(world)

@@ -6,6 +6,7 @@ from bot.core import decide
 from bot.service import worker
 from bot.service.admin.unfreezing import unfreeze
 from bot.service.loop import reconcile
+from bot.service.loop.writes import SetStatus
 from bot.store import freezes
 from tests.conversations.blame import end, failed_tests, on_master
 from tests.conversations.queueing import enqueue, finish, states
@@ -68,6 +69,19 @@ def test_a_green_is_frozen_from_the_breakage_to_the_repair(world):
     repair_master(world)
     assert written(world) == [(pull.head, "all", "pending"), (pull.head, "all", "success")]
     assert len(world.triggers()) == 1
+
+
+@pytest.mark.parametrize("step", ["send", "record"])
+def test_a_freeze_begins_and_ends_despite_a_crash_before_or_after_its_status(world, step):
+    pull = passed(start(world))
+    with world.crashing(SetStatus, step):
+        break_master(world)
+    world.wait(MINUTE)
+    assert overall(world, pull) == FROZEN
+    with world.crashing(SetStatus, step):
+        repair_master(world)
+    world.wait(MINUTE)
+    assert is_green(world, pull)
 
 
 def test_nothing_is_frozen_unless_it_is_configured(world):

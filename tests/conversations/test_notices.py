@@ -6,6 +6,7 @@ import re
 import pytest
 from sqlalchemy import update
 
+from bot.service.loop.writes import PostReply
 from bot.store import schema
 from tests.conversations import archiving
 from tests.conversations.blame import end, failed_tests, on_master
@@ -40,6 +41,25 @@ def test_the_first_failure_is_told_at_once_and_an_end_that_adds_nothing_is_not(w
     world.wait(MINUTE)
     builds_end(world, pull, gpu=OWN)
     assert len(notices(world, pull)) == 2
+
+
+def test_a_crash_after_a_notice_does_not_double_it(world):
+    pull = world.start(repository=NOTIFYING).open_pull()
+    with world.crashing(PostReply, "record"):
+        builds_end(world, pull, gpu=OWN)
+    assert len(notices(world, pull)) == 1
+    world.wait(5 * MINUTE)
+    assert len(notices(world, pull)) == 1
+
+
+@pytest.mark.parametrize("after_effect", [False, True])
+def test_a_notice_without_an_answer_is_posted_once(world, after_effect):
+    pull = world.start(repository=NOTIFYING).open_pull()
+    world.github.fail("POST", "/comments$", after_effect=after_effect)
+    builds_end(world, pull, gpu=OWN)
+    world.wait(5 * MINUTE)
+    assert any(each.status == 502 for each in world.github.requests)
+    assert len(notices(world, pull)) == 1
 
 
 def test_the_end_says_whose_each_failure_is_without_a_second_mention(world):
